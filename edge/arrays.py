@@ -1,0 +1,11 @@
+"""Names for the array types that pass between the layers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Image = NDArray[Any]  # uint8 (height, width, 3) in BGR order; OpenCV's stubs give no narrower type

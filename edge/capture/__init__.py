@@ -1,0 +1,1 @@
+"""Video files and frame folders, as timed frames."""

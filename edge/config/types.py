@@ -1,0 +1,173 @@
+"""Every setting, with its default and its limits. docs/config.md describes them."""
+
+import hashlib
+import ipaddress
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, model_validator
+
+MIN_GROUP_FLOOR = 5
+WINDOW_FLOOR_S = 30
+_LIVE_PREFIXES = ("/dev/v4l/", "/dev/video", "csi://", "rtsp://", "rtsps://", "http://", "https://")
+
+
+def _one_topic_level(name: str) -> str:
+    if not name.isprintable() or set(name) & set("/+#") or name != name.strip():
+        raise ValueError(
+            "must not hold /, +, #, a control character or a space at either end, as it names an MQTT topic"
+        )
+    return name
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    """A relative path starts at the config file, so that it means the same under systemd."""
+    return Path(info.context or "") / path.expanduser()
+
+
+def _secret_path(path: Path, info: ValidationInfo) -> Path:
+    """Under systemd, a credential of the same name comes first."""
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    return (
+        Path(folder, path.name) if folder and Path(folder, path.name).exists() else _beside_config(path, info)
+    )
+
+
+def _source(source: str, info: ValidationInfo) -> str:
+    if source.startswith("csi://") and not source.removeprefix("csi://").isdigit():
+        raise ValueError("must give the sensor's number, as in csi://0")
+    if source.startswith(_LIVE_PREFIXES):
+        return source
+    if "://" in source:
+        raise ValueError(f"must be a file, a folder, or start with one of {', '.join(_LIVE_PREFIXES)}")
+    return str(_beside_config(Path(source), info))
+
+
+def _quarter_turns(degrees: int) -> int:
+    if degrees % 90:
+        raise ValueError("must be 0, 90, 180 or 270")
+    return degrees % 360
+
+
+Point = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1)]]
+Name = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_one_topic_level)]
+LocalPath = Annotated[Path, AfterValidator(_beside_config)]
+SecretPath = Annotated[Path, AfterValidator(_secret_path)]
+Runtime = Literal["auto", "tensorrt", "cpu"]
+Score = Literal["engagement", "expression", "concentration", "seat_grades", "teaching_quality"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class CameraConfig(Section):
+    name: Name
+    source: Annotated[str, Field(min_length=1, repr=False), AfterValidator(_source)]
+    view: Literal["pupils", "teacher"] = "pupils"
+    fps: float | None = Field(None, ge=0.01, le=240)
+    size: str = Field("1920x1080", pattern=r"^[1-9]\d{1,3}x[1-9]\d{1,3}$")
+    hardware_decode: bool = False
+    half: Literal["left", "right"] | None = None
+    rotate: Annotated[int, AfterValidator(_quarter_turns)] = 0
+    flip: bool = False
+    masks: list[Annotated[list[Point], Field(min_length=3)]] = Field(default_factory=list)
+
+    @property
+    def live(self) -> bool:
+        return self.source.startswith(_LIVE_PREFIXES)
+
+
+class PrivacyConfig(Section):
+    min_group: int = Field(10, ge=MIN_GROUP_FLOOR)
+    keep_days: int = Field(30, ge=1, le=366)
+
+
+class CountingConfig(Section):
+    enter_s: float = Field(0.6, gt=0, le=10)
+    leave_s: float = Field(1.0, gt=0, le=30)
+    recount_after_s: float | None = Field(None, ge=1)
+
+
+class MqttConfig(Section):
+    host: str = Field(pattern=r"^[\w.:-]+$", max_length=253)
+    port: int | None = Field(None, ge=1, le=65535)
+    tls: bool | None = None
+    ca_file: LocalPath | None = None
+    cert_file: SecretPath | None = None
+    key_file: SecretPath | None = None
+    username: str | None = None
+    password_file: SecretPath | None = None
+    password: SecretStr | None = None
+
+    @property
+    def uses_tls(self) -> bool:
+        if self.tls is not None:
+            return self.tls
+        if self.ca_file or self.cert_file:
+            return True
+        try:
+            return not ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host.lower() != "localhost"
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host, self.port or (8883 if self.uses_tls else 1883)
+
+    @model_validator(mode="after")
+    def _whole_login(self) -> "MqttConfig":
+        if self.password and self.password_file:
+            raise ValueError("set password or password_file, not both")
+        if (self.password or self.password_file) and not self.username:
+            raise ValueError("a password needs a username")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
+        if self.tls is False and (self.ca_file or self.cert_file):
+            raise ValueError("ca_file and cert_file need TLS; remove them or tls: false")
+        return self
+
+
+def _workable(cameras: list[CameraConfig]) -> list[CameraConfig]:
+    if len({camera.name for camera in cameras}) < len(cameras):
+        raise ValueError("each camera needs a name of its own")
+    if not any(camera.view == "pupils" for camera in cameras):
+        raise ValueError("one camera must have view: pupils")
+    if len({camera.live for camera in cameras}) > 1:
+        raise ValueError("the sources must be all live cameras or all recordings")
+    if len(cameras) == 2 and cameras[0].source == cameras[1].source:
+        first, second = cameras
+        if {first.half, second.half} != {"left", "right"}:
+            raise ValueError("two cameras can share a source only as half: left and half: right")
+        if (first.size, first.fps, first.hardware_decode) != (
+            second.size,
+            second.fps,
+            second.hardware_decode,
+        ):
+            raise ValueError("the halves of one source need the same size, fps and hardware_decode")
+    return cameras
+
+
+class Config(Section):
+    site: Name
+    room: Name
+    cameras: Annotated[list[CameraConfig], Field(min_length=1, max_length=2), AfterValidator(_workable)]
+    state_dir: LocalPath = Path("/var/lib/classroom-edge")
+    window_seconds: int = Field(60, ge=WINDOW_FLOOR_S, le=600)
+    sample_rate: float = Field(5.0, ge=0.2, le=30)
+    runtime: Runtime = "auto"
+    counting: CountingConfig = CountingConfig()
+    privacy: PrivacyConfig = PrivacyConfig()
+    scores: list[Score] = Field(default_factory=list)
+    mqtt: MqttConfig | None = None
+
+    @property
+    def engine_cache(self) -> Path:
+        return self.state_dir / "engines"
+
+    @property
+    def version(self) -> str:
+        """Changes with any setting that changes the counts, and with no address or secret."""
+        counted = self.model_dump_json(include={"window_seconds", "sample_rate", "counting", "privacy"})
+        return hashlib.sha256(counted.encode()).hexdigest()[:8]

@@ -1,0 +1,1 @@
+"""The closed types of all that may leave the box."""

@@ -1,0 +1,119 @@
+"""All that may leave the box. No type has a free field, so a seat or a pixel has nowhere to ride."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+
+from edge.config.types import MIN_GROUP_FLOOR, WINDOW_FLOOR_S, Name
+
+SHARE_STEP = 0.05
+Share = Annotated[float, Field(ge=SHARE_STEP, le=1 - SHARE_STEP)]  # never none of them, and never all
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Group = Annotated[int, Field(ge=MIN_GROUP_FLOOR, lt=2**31)]
+Version = Annotated[str, Field(pattern=r"^[0-9a-f]{8}$")]
+Backend = Literal["tensorrt-int8", "tensorrt-fp16", "cpu-int8", "cpu-float"]
+Setback = Literal["not_installed", "no_gpu", "failed", "wrong_answers"]
+CameraState = Literal["ok", "down", "frozen", "blank", "moved"]
+Source = Literal["live", "recording"]
+WindowState = Literal["observed", "suppressed", "unobserved", "paused"]
+
+
+def topic_for(site: str, room: str, kind: str) -> str:
+    return f"classroom/v1/{site}/{room}/{kind}"
+
+
+class Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Sender(Closed):
+    site: Name
+    room: Name
+    model: Version
+    config: Version
+
+
+class Shares(Closed):
+    look_up: Share
+    look_down: Share
+    turn: Share
+
+
+class Episodes(Closed):
+    hand_raised: Count
+    standing: Count
+
+
+class Period(Sender):
+    id: str = Field(pattern=r"^[0-9a-f]{8}:L?[0-9]{1,10}$")
+    seq: Count
+    source: Source
+    start: AwareDatetime
+    seconds: int = Field(ge=WINDOW_FLOOR_S, lt=2**31)
+    clock_trusted: bool
+
+
+class WindowMessage(Period):
+    type: Literal["window"] = "window"
+    state: WindowState
+    coverage: Fraction
+    sample_rate: float = Field(ge=0)
+    people: Group | None = None
+    read_share: Fraction | None = None
+    shares: Shares | None = None
+    episodes: Episodes | None = None
+
+    @model_validator(mode="after")
+    def _figures_only_when_observed(self) -> "WindowMessage":
+        figures = (self.people, self.read_share, self.shares, self.episodes)
+        if any((figure is None) == (self.state == "observed") for figure in figures):
+            raise ValueError("a window has figures exactly when it is observed")
+        return self
+
+
+class LessonMessage(Period):
+    type: Literal["lesson"] = "lesson"
+    windows: Count
+    observed_windows: Count
+    people: Group | None = None
+    shares: Shares | None = None
+    episodes: Episodes | None = None
+    participation: Share | None = None
+
+
+class StatusMessage(Sender):
+    type: Literal["status"] = "status"
+    state: Literal["online", "offline"]
+
+
+class CameraHealth(Closed):
+    name: Name
+    state: CameraState
+
+
+class PassedOver(Closed):
+    runtime: Backend
+    cause: Setback
+
+
+class HealthMessage(Sender):
+    """About the box alone, and never about who is in the room."""
+
+    type: Literal["health"] = "health"
+    source: Source
+    cameras: list[CameraHealth] = Field(max_length=2)
+    runtime: Backend
+    passed_over: list[PassedOver] = Field(max_length=3)
+    keeping_up: bool
+    clock_trusted: bool
+    backlog: Count
+    refused: bool
+    disk_free_mb: Count
+
+
+Message = WindowMessage | LessonMessage | StatusMessage | HealthMessage
+
+
+def topic_of(message: Message) -> str:
+    return topic_for(message.site, message.room, message.type)
