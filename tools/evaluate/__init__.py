@@ -1,0 +1,1 @@
+"""Measures the shipped engines. See engines/README.md."""

@@ -1,0 +1,1 @@
+"""Trains the two shipped networks. See docs/training.md."""

@@ -1,0 +1,136 @@
+"""Training crops for the pose network, and its loss. Each label counts only where it is known."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from edge.arrays import Image
+from edge.vision.crops import CROP_WH, Pyramid, cut, offset_to_crop
+from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
+from tools.train.batches import Batch, Mix, random_turn
+from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Scene
+
+Who = tuple[Scene, int]
+MIRRORED = [
+    KEYPOINTS.index(name.replace("left", "@").replace("right", "left").replace("@", "right"))
+    for name in KEYPOINTS
+]
+_READABLE_PX = 12  # smaller heads teach presence only
+_NO_POINTS = np.full((len(KEYPOINTS), 3), np.nan, np.float32)
+_NO_CLASSES = np.full(len(CLASSES), np.nan, np.float32)
+
+
+def people_in(scenes: list[Scene], *, real: bool = True, showing: str | None = None) -> list[Who]:
+    """The people of the training scenes, those `showing` a class, or the false heads."""
+    found = []
+    for scene in scenes:
+        people = scene.people
+        wanted = people["score"] >= SURE_SCORE if real else people["score"] < DOUBT_SCORE
+        wanted &= people["head"][:, 2] >= (8 if real else 0)
+        if showing:
+            wanted &= (people["classes"][:, CLASSES.index(showing)] > 0.5) & (
+                people["head"][:, 2] >= _READABLE_PX
+            )
+        found += [(scene, int(index)) for index in np.flatnonzero(wanted)]
+    return found
+
+
+@dataclass
+class Crops:
+    people: Mix[Who]
+    zoom: float = 1.0
+    false_heads: Mix[Who] | None = None
+
+    def __call__(self, rng: np.random.Generator) -> dict[str, Image]:
+        if self.false_heads is not None and rng.random() < 0.22:
+            return self._nobody(self.false_heads, rng)
+        scene, index = self.people.pick(rng)
+        person = scene.people[index]
+        head, spread = person["head"], 0.07 if rng.random() < 0.8 else 0.16
+        seen = np.array(
+            [*(head[:2] + rng.normal(0, spread, 2) * head[2]), head[2] * math.exp(rng.normal(0, 0.13))]
+        )
+        turn = random_turn(rng)
+        to_offsets = np.linalg.inv(turn).T / seen[2]
+        points, classes = _NO_POINTS, _NO_CLASSES
+        if head[2] >= _READABLE_PX:
+            points, classes = (
+                person["keypoints"][MIRRORED if turn[0, 0] < 0 else slice(None)].copy(),
+                person["classes"],
+            )
+            points[:, :2] = offset_to_crop((points[:, :2] - seen[:2]) @ to_offsets)
+            points[((points[:, :2] < 0) | (points[:, :2] > CROP_WH)).any(1)] = (np.nan, np.nan, 0)
+        correction = [1, *((head[:2] - seen[:2]) @ to_offsets), math.log(head[2] / seen[2])]
+        pixels = self._cut(scene, seen, turn, rng)
+        if rng.random() < 0.3:  # a desk, or the pupil in front
+            other = self.people.pick(rng)[0].picture.image
+            rows = round(rng.uniform(6, 22) * self.zoom)
+            pixels[-rows:] = cv2.resize(
+                other[-rng.integers(1, len(other) // 4 + 2) :], (pixels.shape[1], rows)
+            )
+        return {
+            "pixels": pixels,
+            "head": np.array(correction, np.float32),
+            "keypoints": points,
+            "classes": classes,
+        }
+
+    def _cut(self, scene: Scene, head: Image, turn: Image, rng: np.random.Generator) -> Image:
+        if rng.random() < 0.65:
+            return cut(scene.picture, head, turn, self.zoom)
+        coarse, factor = scene.picture.shrunk(head[2] / rng.uniform(9, 16))  # as from a back row
+        return cut(Pyramid(coarse), head / factor, turn, self.zoom)
+
+    def _nobody(self, false_heads: Mix[Who], rng: np.random.Generator) -> dict[str, Image]:
+        while True:
+            beside = rng.random() < 0.35
+            scene, index = (self.people if beside else false_heads).pick(rng)
+            head = scene.people["head"][index]
+            shift = rng.normal(0, 1.5 if beside else 0.08, 2) * head[2]
+            seen = np.array([*(head[:2] + shift), head[2] * math.exp(rng.normal(0, 0.13))])
+            others = scene.people["head"][scene.people["score"] >= DOUBT_SCORE]
+            near = np.hypot(*(others[:, :2] - seen[:2]).T) < 0.6 * others[:, 2]
+            if not (near & (abs(np.log(others[:, 2] / seen[2])) < 0.8)).any():
+                pixels = self._cut(scene, seen, random_turn(rng), rng)
+                return {
+                    "pixels": pixels,
+                    "head": np.array([0, np.nan, np.nan, np.nan], np.float32),
+                    "keypoints": _NO_POINTS,
+                    "classes": _NO_CLASSES,
+                }
+
+
+def _mean_where_known(losses: Tensor, labels: Tensor) -> Tensor:
+    known = labels.isfinite()
+    return (losses * known).sum() / known.sum().clamp(min=1)
+
+
+def _yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
+    return _mean_where_known(
+        functional.binary_cross_entropy_with_logits(logits, labels.nan_to_num(), reduction="none"), labels
+    )
+
+
+def pose_loss(outputs: dict[str, Tensor], batch: Batch, cells_px: Tensor) -> dict[str, Tensor]:
+    head, classes, states = batch["head"], batch["classes"], len(HEAD_STATES)
+    points_px, visible = batch["keypoints"][..., :2].nan_to_num(), batch["keypoints"][..., 2]
+    trust = batch["keypoints"][..., 0].isfinite() * visible.nan_to_num(1)
+    bump = (-(points_px[:, :, None] - cells_px).square().sum(3) / 40).softmax(2)
+    point_losses = (
+        0.25 * (outputs["keypoints"] - points_px).abs().sum(2)
+        - (bump * outputs["heat"].log_softmax(2)).sum(2) / 2
+    )
+    state_losses = -(classes[:, :states].nan_to_num() * outputs["classes"][:, :states].log_softmax(1)).sum(1)
+    return {
+        "person": 2 * _yes_or_no(outputs["head"][:, 0], head[:, 0]),
+        "head": 4 * _mean_where_known((outputs["head"] - head.nan_to_num()).abs()[:, 1:], head[:, 1:]),
+        "points": (point_losses * trust).sum() / trust.sum().clamp(min=1),
+        "visible": _yes_or_no(outputs["visible"], visible),
+        "state": 1.5 * _mean_where_known(state_losses, classes[:, 0]),
+        "acts": 4 * _yes_or_no(outputs["classes"][:, states : states + 2], classes[:, states : states + 2]),
+        "details": 2 * _yes_or_no(outputs["classes"][:, states + 2 :], classes[:, states + 2 :]),
+    }

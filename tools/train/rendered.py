@@ -1,0 +1,73 @@
+"""Rendered scenes with exact labels, so that the demo can go through the real engines."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from edge.demo import paint
+from edge.demo.classroom import Renderer, random_classroom
+from edge.demo.figure import HEAD_RADIUS_M, Figure, Posture, joints, random_look
+from edge.vision.names import BEHAVIOURS, HEAD_STATES
+from tools.train.scenes import Packed, blank_people, pack
+
+_FIRST_SEED = 1_000_000  # the demo and the tests use small seeds, so they are never trained on
+_SCENES = 500
+_SIZE_WH = (1280, 720)
+
+
+def _pose(rng: np.random.Generator, stands: bool) -> tuple[Posture, list[float]]:
+    state = rng.choice(HEAD_STATES, p=(0.45, 0.3, 0.25))
+    raised = rng.random() < 0.18
+    posture = Posture(
+        yaw_rad=rng.choice((-1, 1)) * rng.uniform(0.8, 1.5) if state == "turn" else rng.uniform(-0.25, 0.25),
+        pitch_rad=rng.uniform(0.5, 0.95) if state == "look_down" else rng.uniform(-0.2, 0.15),
+        hand=rng.uniform(0.85, 1) * raised,
+        stand=rng.uniform(0.85, 1) * stands,
+        chin=float(rng.random() < 0.2),
+        sway_m=rng.uniform(-0.05, 0.05),
+    )
+    return posture, [*(float(state == name) for name in HEAD_STATES), float(raised), float(stands)]
+
+
+def _scene(seed: int) -> Packed:
+    rng = np.random.default_rng(seed)
+    room = random_classroom(rng, int(rng.integers(3, 9)), int(rng.integers(4, 9)))
+    mount = room.pupils_camera if rng.random() < 0.8 else room.teacher_camera
+    camera = mount(_SIZE_WH, rng.uniform(-0.8, 0.8) * room.half_width_m * rng.random(), rng.uniform(2.2, 3.2))
+    present = rng.uniform(0.5, 1.1)
+    figures, truths = [], []
+    for place in room.seats().values():
+        if rng.random() < present:
+            posture, truth = _pose(rng, rng.random() < 0.1)
+            figures.append(Figure(random_look(rng), posture, place))
+            truths.append(truth)
+    for _ in range(2):  # teachers, whose head state means nothing
+        posture, truth = _pose(rng, True)
+        place = (rng.uniform(-2, 2), rng.uniform(0.4, 2.2))
+        figures.append(Figure(random_look(rng, 1.15), posture, place, rng.uniform(-np.pi, np.pi)))
+        truths.append([np.nan] * len(HEAD_STATES) + truth[len(HEAD_STATES) :])
+
+    renderer = Renderer(room, camera, rng)
+    image = renderer.paint(figures)
+    people = blank_people(len(figures))
+    people["classes"][:, : len(BEHAVIOURS)] = truths
+    for person, figure in zip(people, figures, strict=True):
+        body = joints(figure)
+        x, y, depth_m = camera.project(body.head)
+        alone = np.zeros_like(image)
+        paint.head(alone, camera, body, figure.look)
+        on_head = alone[..., 2] > 0
+        size_px = 2 * HEAD_RADIUS_M * camera.focal_px / max(depth_m, 0.1)
+        shown = (alone[on_head] == image[on_head]).all(1).sum() / (np.pi * size_px**2 / 4)
+        person["head"] = (x, y, size_px)
+        person["score"] = 1 if shown > 0.4 else 0.2 if shown > 0.1 else 0
+        person["keypoints"][:, :2] = camera.project(body.keypoints())[:, :2]
+    return pack(
+        renderer.expose(image), people[people["score"] > 0], complete=True, held_out=False, quality=70
+    )
+
+
+def scenes() -> Iterator[Packed]:
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(_scene, range(_FIRST_SEED, _FIRST_SEED + _SCENES))

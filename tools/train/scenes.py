@@ -1,0 +1,107 @@
+"""The one form that every training set is brought into, and its files in the work folder."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.arrays import Bools, Image
+from edge.vision.crops import Pyramid
+from edge.vision.names import CLASSES, KEYPOINTS
+
+Records = NDArray[Any]  # of PERSON
+
+# NaN means unlabelled in every float field.
+PERSON = np.dtype(
+    [
+        ("scene", "i4"),
+        ("head", "f4", 3),  # centre x, centre y, size
+        ("score", "f4"),  # 1 for a set's own label, else the teacher's confidence
+        ("body", "f4", 4),  # a box that holds the head, for people whose head is unlabelled
+        ("keypoints", "f4", (len(KEYPOINTS), 3)),  # x, y, visible
+        ("classes", "f4", len(CLASSES)),
+    ]
+)
+SURE_SCORE = 0.35  # a teacher's head is a head from here up
+DOUBT_SCORE = 0.15  # and is not one below here
+
+
+def blank_people(count: int) -> Records:
+    people = np.zeros(count, PERSON)
+    for field in ("head", "body", "keypoints", "classes"):
+        people[field] = np.nan
+    people["score"] = 1
+    return people
+
+
+def with_head(people: Records) -> Records:
+    sure: Records = people[np.isfinite(people["head"][:, 0]) & (people["score"] >= SURE_SCORE)]
+    return sure
+
+
+@dataclass
+class Scene:
+    picture: Pyramid
+    people: Records
+    complete: bool  # whatever is outside the people's boxes and heads holds no head
+    held_out: bool
+
+
+@dataclass
+class Packed:
+    """A scene whose picture is compressed, so that all sets together are a few hundred MB."""
+
+    webp: NDArray[np.uint8]
+    people: Records
+    complete: bool
+    held_out: bool
+
+
+def pack(image: Image, people: Records, *, complete: bool, held_out: bool, quality: int) -> Packed:
+    webp = cv2.imencode(".webp", image, [cv2.IMWRITE_WEBP_QUALITY, quality])[1]
+    return Packed(webp, people, complete, held_out)
+
+
+def save_set(work: Path, name: str, scenes: list[Packed]) -> None:
+    np.savez(
+        work / f"{name}.pictures.npz",
+        webp=np.concatenate([scene.webp for scene in scenes]),
+        ends=np.cumsum([len(scene.webp) for scene in scenes]),
+        held_out=[scene.held_out for scene in scenes],
+    )
+    complete = np.array([scene.complete for scene in scenes])
+    save_labels(work, name, "given", [scene.people for scene in scenes], complete)
+
+
+def save_labels(work: Path, name: str, stage: str, people: list[Records], complete: Bools) -> None:
+    joined = np.concatenate(people)
+    joined["scene"] = np.repeat(np.arange(len(people)), [len(each) for each in people])
+    np.savez_compressed(work / f"{name}.{stage}.npz", people=joined, complete=complete)
+
+
+def load_set(work: Path, name: str, stage: str) -> list[Scene]:
+    """A set with its labels as `given`, with the teacher's `heads`, or fully `taught`."""
+    pictures = np.load(work / f"{name}.pictures.npz")
+    labels = np.load(work / f"{name}.{stage}.npz")
+    with ThreadPoolExecutor() as pool:
+        pyramids = list(pool.map(_decode, np.split(pictures["webp"], pictures["ends"][:-1])))
+    joined = labels["people"]
+    people = np.split(joined, np.searchsorted(joined["scene"], np.arange(1, len(pyramids))))
+    columns = zip(pyramids, people, labels["complete"], pictures["held_out"], strict=True)
+    return [Scene(*fields) for fields in columns]
+
+
+def _decode(webp: NDArray[np.uint8]) -> Pyramid:
+    image = cv2.imdecode(webp, cv2.IMREAD_COLOR)
+    assert image is not None
+    pyramid = Pyramid(image)
+    pyramid.shrunk(16)  # made now, so that the loader's processes share the levels
+    return pyramid
+
+
+def training_part(scenes: list[Scene]) -> list[Scene]:
+    return [scene for scene in scenes if not scene.held_out]

@@ -1,0 +1,119 @@
+"""Trains the two shipped networks on the sets' own labels and the teachers'."""
+
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from safetensors.torch import load_file, save_file
+
+from edge.vision.heads import CELL_PX
+from tools.train.batches import DEVICE, Mix, batches
+from tools.train.crops import Crops, people_in, pose_loss
+from tools.train.labelling import add_false_heads, find_heads
+from tools.train.loop import Run, fit
+from tools.train.networks import Detect, Pose
+from tools.train.scenes import Scene, load_set, save_labels, training_part
+from tools.train.tiles import Tiles
+
+Network = TypeVar("Network", Detect, Pose)
+_MINE_AT_PX = {
+    "hall": (832,),
+    "rooms": (832,),
+    "coco": (640, 256),
+    "lsp": (128,),
+    "actions": (256,),
+    "rendered": (960,),
+}
+_RATE = 1.5e-3
+
+
+def weights_path(work: Path, kind: type[Network]) -> Path:
+    return work / f"{kind.__name__.lower()}.safetensors"
+
+
+def trained(work: Path, kind: type[Network]) -> Network:
+    network = kind()
+    network.load_state_dict(load_file(weights_path(work, kind)))
+    return network.eval()
+
+
+def _start(run: Run, kind: type[Network]) -> Network:
+    """The last finished run's weights, or else ImageNet's."""
+    if weights_path(run.work, kind).exists():
+        return trained(run.work, kind)
+    network = kind()
+    network.trunk.start_from(run.pretrained / "resnet18.a1_in1k/model.safetensors")
+    return network
+
+
+def _save(work: Path, network: Network) -> None:
+    save_file(
+        {name: values.cpu().contiguous() for name, values in network.state_dict().items()},
+        weights_path(work, type(network)),
+    )
+
+
+def training_sets(work: Path) -> dict[str, list[Scene]]:
+    return {name: training_part(load_set(work, name, "taught")) for name in _MINE_AT_PX}
+
+
+def detect_tiles(sets: dict[str, list[Scene]]) -> Tiles:
+    backdrops = {"coco": 0.52, "rooms": 0.17, "hall": 0.1, "actions": 0.15, "rendered": 0.06}
+    pasted = {"coco": 0.25, "rooms": 0.15, "hall": 0.12, "actions": 0.45, "lsp": 0.03}
+    first, second = (
+        Mix([(share, sets[name]) for name, share in shares.items()]) for shares in (backdrops, pasted)
+    )
+    return Tiles(first, 192, CELL_PX, (7, 9, 11, 13.5, 16.5, 21, 28, 42, 110), second)
+
+
+def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
+    shares = {"rooms": 0.17, "hall": 0.07, "coco": 0.22, "lsp": 0.05, "actions": 0.27, "rendered": 0.07}
+    groups = [(share, people_in(sets[name])) for name, share in shares.items()]
+    groups += [
+        (0.02, people_in(sets[name], showing="hand_raised")) for name in ("rooms", "rooms", "coco", "actions")
+    ]
+    groups += [(0.015, people_in(sets["rooms"], showing=name)) for name in ("standing", "turn")]
+    false_heads = Mix([(share, people_in(sets[name], real=False)) for name, share in shares.items()])
+    return Crops(Mix(groups), false_heads=false_heads)
+
+
+def train_detect(run: Run) -> None:
+    network, tiles = _start(run, Detect), detect_tiles(training_sets(run.work))
+    source = batches(tiles, run.batch(128), run.workers)
+    fit(
+        network,
+        {network: _RATE},
+        source,
+        tiles.loss,
+        checkpoint=run.work / "detect.pt",
+        minutes=run.minutes,
+        harshness=1,
+    )
+    _save(run.work, network)
+
+
+def train_pose(run: Run) -> None:
+    network, crops = _start(run, Pose), pose_crops(training_sets(run.work))
+    loss = partial(pose_loss, cells_px=network.readout.cells_px.to(DEVICE))
+    source = batches(crops, run.batch(512), run.workers)
+    fit(
+        network,
+        {network: _RATE},
+        source,
+        loss,
+        checkpoint=run.work / "pose.pt",
+        minutes=run.minutes,
+        harshness=1,
+    )
+    _save(run.work, network)
+
+
+def mine(run: Run) -> None:
+    """Record the detector's false heads, for both networks to learn from in their next run."""
+    network = trained(run.work, Detect).to(DEVICE)
+    for name, long_px in _MINE_AT_PX.items():
+        scenes = load_set(run.work, name, "taught")
+        found = find_heads(network, scenes, long_px, 256, CELL_PX)
+        people = [add_false_heads(scene.people, *heads) for scene, heads in zip(scenes, found, strict=True)]
+        save_labels(run.work, name, "taught", people, np.ones(len(people), bool))
