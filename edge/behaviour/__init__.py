@@ -1,0 +1,1 @@
+"""Per-seat probabilities to counted episodes."""

@@ -1,0 +1,165 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` and `check` start quickly."""
+
+import logging
+import signal
+import sys
+import threading
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge.errors import InputError, RunError
+
+app = typer.Typer(
+    help="Counts classroom behaviours on this box, and publishes only anonymous room totals.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The YAML config.")]
+OutFolder = Annotated[
+    Path,
+    typer.Option("--out", metavar="DIR", help="Where to write report.html, lesson.json and the CSV files."),
+]
+
+
+@app.command()
+def run(config: ConfigFile) -> None:
+    """Read the cameras, count, and publish."""
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    from edge.config.load import load_config
+
+    settings = load_config(config)
+    from edge.pipeline import daemon
+
+    daemon.run(settings, stop)
+
+
+@app.command()
+def analyse(
+    source: Annotated[Path, typer.Argument(help="A video file, or a folder of frames.")],
+    out: OutFolder,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A config, whose first camera SOURCE replaces.")
+    ] = None,
+    fps: Annotated[
+        float | None, typer.Option(min=0.01, max=240, help="The rate of a folder of frames.")
+    ] = None,
+    seats: Annotated[bool, typer.Option("--seats", help="Show each seat on the page.")] = False,
+) -> None:
+    """Turn a recorded lesson into a page. Keeps no state and publishes nothing."""
+    from edge.cli import lessons
+
+    lessons.analyse(source, out, config, fps, seats)
+
+
+@app.command()
+def demo(
+    out: OutFolder, seconds: Annotated[int, typer.Option(min=30, max=3600, help="The lesson's length.")] = 120
+) -> None:
+    """Run a rendered lesson through the real engines, and compare the counts with its script."""
+    from edge.cli import lessons
+
+    lessons.demo(out, seconds)
+
+
+@app.command()
+def inspect(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Pictures to read.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line for each picture.")] = False,
+    min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out people who score lower.")] = 0.5,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write marked copies, which show faces, here.")
+    ] = None,
+) -> None:
+    """Show what the engines see in pictures."""
+    from edge.cli import pictures
+
+    pictures.inspect(images, as_json, min_score, draw)
+
+
+@app.command()
+def check(config: ConfigFile) -> None:
+    """Validate a config, without touching hardware."""
+    from edge.config.load import load_config
+
+    settings = load_config(config)
+    cameras = ", ".join(f"{camera.name} ({camera.view})" for camera in settings.cameras)
+    way_out = "standard output"
+    if mqtt := settings.mqtt:
+        way_out = "{}:{} {} TLS".format(*mqtt.address, "with" if mqtt.uses_tls else "without")
+    print(f"OK: {settings.site}/{settings.room}, cameras {cameras}, messages to {way_out}")
+
+
+@app.command()
+def status(
+    config: ConfigFile, as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False
+) -> None:
+    """Show what the daemon is doing. Exits 1 if it is not running."""
+    from edge.cli import box
+
+    box.status(config, as_json)
+
+
+@app.command()
+def doctor(config: ConfigFile) -> None:
+    """Check the engines, cameras, clock, disk and broker, and name each fix. Exits 1 on a failure."""
+    from edge.cli import checks
+
+    checks.doctor(config)
+
+
+engines = typer.Typer(help="Export, build and time the engines.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(engines, name="engines")
+OptionalConfig = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Use this config's engine cache.")
+]
+
+
+class Target(str, Enum):
+    TENSORRT = "tensorrt"
+    CPU = "cpu"
+
+
+@engines.command("export")
+def export_engines(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the ONNX files.")],
+    runtime: Annotated[Target, typer.Option(help="The runtime that will execute them.")] = Target.TENSORRT,
+) -> None:
+    """Write the ONNX graphs that a runtime executes."""
+    from edge.cli import engines
+
+    engines.export(runtime.value, out)
+
+
+@engines.command()
+def build(config: OptionalConfig = None) -> None:
+    """Build and check the TensorRT engines, so that the daemon starts at once."""
+    from edge.cli import engines
+
+    engines.build(config)
+
+
+@engines.command()
+def bench(
+    config: OptionalConfig = None, threads: Annotated[int, typer.Option(min=1, help="CPU threads.")] = 1
+) -> None:
+    """Time every runtime and precision on this box, and print a table to send us."""
+    from edge.cli import engines
+
+    engines.bench(config, threads)
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s: %(message)s")
+    try:
+        app()
+    except Exception as error:
+        known = isinstance(error, InputError | RunError | OSError)
+        print(f"error: {error}" if known else f"error: {type(error).__name__}: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""A rendered classroom with scripted, known behaviour."""

@@ -1,0 +1,1 @@
+"""The steps from frames to stored windows."""

@@ -1,0 +1,62 @@
+"""Takes windows through the privacy gate into the database and its outbox."""
+
+import sqlite3
+from collections.abc import Sequence
+from datetime import datetime
+
+from edge.config.types import Config
+from edge.lesson.summary import summarise
+from edge.lesson.windows import Window
+from edge.messages.types import Period, Sender, Source
+from edge.privacy import gate
+from edge.store import lessons
+from edge.store.database import stream_id
+from edge.store.outbox import Outbox
+
+
+class Recorder:
+    def __init__(self, db: sqlite3.Connection, config: Config, model: str, source: Source) -> None:
+        self.sender = Sender(site=config.site, room=config.room, model=model, config=config.version)
+        self._db, self._outbox, self._stream = db, Outbox(db), stream_id(db)
+        self._min_group, self._source = config.privacy.min_group, source
+        self._lesson: Period | None = None
+        self.end_lesson()  # one that a crash left open
+
+    def record(self, window: Window, labels: Sequence[str], start: datetime, clock_trusted: bool) -> int:
+        """Store a window in one transaction, opening a lesson if need be. Returns the lesson's number."""
+        with self._db:
+            seq = lessons.take_seq(self._db, "window")
+            period = Period(
+                **dict(self.sender),
+                id=f"{self._stream}:{seq}",
+                seq=seq,
+                source=self._source,
+                start=start,
+                seconds=window.seconds,
+                clock_trusted=clock_trusted,
+            )
+            if self._lesson is None:
+                number = lessons.take_seq(self._db, "lesson")
+                lesson = period.model_copy(update={"id": f"{self._stream}:L{number}", "seq": number})
+            else:
+                longer = {
+                    "seconds": self._lesson.seconds + window.seconds,
+                    "clock_trusted": self._lesson.clock_trusted and clock_trusted,
+                }
+                lesson = self._lesson.model_copy(update=longer)
+            released = gate.release(window, self._min_group)
+            message = gate.window_message(period, window, released)
+            totals = window.totals(window.readings.usable)
+            lessons.add_window(
+                self._db, lesson, seq, summarise(window, totals, start, message.state), released
+            )
+            lessons.add_seat_counts(self._db, lesson.seq, labels, totals)
+            self._outbox.add(message)
+        self._lesson = lesson
+        return lesson.seq
+
+    def end_lesson(self) -> None:
+        with self._db:
+            for lesson in lessons.open_lessons(self._db):
+                self._outbox.add(gate.lesson_message(lesson, lessons.close_lesson(self._db, lesson.seq)))
+        self._lesson = None

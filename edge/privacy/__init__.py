@@ -1,0 +1,1 @@
+"""The gate between local results and messages."""

@@ -1,0 +1,129 @@
+"""Rows and columns: seats are laid out as a bird would see them, then clustered on each axis."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.vq import kmeans2
+
+from edge.arrays import Floats, Ints
+from edge.room.matching import NOBODY, match
+
+_HEAD_M = 0.21
+_LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its line
+_ROW_GAP_M, _COLUMN_GAP_M = 0.55, 0.42  # lines are at least this far apart
+_LINE_WORTH = 2.0  # the squared error, in gaps, that a line must save
+_FOCAL_WIDTHS = 0.7  # a 70 degree lens; a wrong guess only stretches the view
+
+
+@dataclass(frozen=True)
+class Place:
+    row: int  # 1 is the front
+    column: int  # 1 is on the teacher's left
+
+    @property
+    def label(self) -> str:
+        return f"R{self.row}C{self.column}"
+
+
+def birds_eye(heads: Floats, size_wh: tuple[int, int]) -> Floats:
+    """Metres right of and away from the camera."""
+    # Seated heads lie in a plane, so their size is linear in x and y.
+    centred = heads[:, :2] - np.array(size_wh) / 2
+    mean_px = heads[:, :2].mean(0) - np.array(size_wh) / 2
+    terms = np.column_stack([(centred - mean_px) / size_wh[0], np.ones(len(heads))]) / heads[:, 2:]
+    # One row alone says nothing about depth, so lean a little on a usual camera: level, and looking down.
+    size_px = heads[:, 2].mean()
+    prior, usual = np.diag([0.3, 0.02, 0]) / size_px, np.array([0, 3.5 * size_px, 0])
+    plane = np.linalg.lstsq(
+        np.vstack([terms, prior]), np.append(np.ones(len(heads)), prior @ usual), rcond=None
+    )[0]
+    sizes = heads[:, 2] * np.clip(terms @ plane, 0.5, 2)
+    points_m = (
+        np.column_stack([centred, np.full(len(heads), _FOCAL_WIDTHS * size_wh[0])]) * _HEAD_M / sizes[:, None]
+    )
+    down = np.array(
+        [*plane[:2], (plane[2] * size_wh[0] - plane[:2] @ mean_px) / (_FOCAL_WIDTHS * size_wh[0])]
+    )
+    away = np.cross([1, 0, 0], down)
+    axes = np.array([np.cross(down, away), away])
+    return np.asarray(points_m @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T)
+
+
+def _across_lines(points_m: Floats, angles_rad: Floats) -> tuple[Floats, float]:
+    """Each point's position across the family of lines that gathers the points best, and that family's angle.
+
+    Head sizes give perspective only roughly, so the lines may still fan out a little.
+    """
+    centred = points_m - points_m.mean(0)
+    fans = np.array(list(itertools.product(np.linspace(-0.2, 0.2, 7), repeat=2))) / max(abs(centred).max(), 1)
+    stretch = 1 + fans @ centred.T
+    first, second = np.triu_indices(len(points_m), 1)
+    best: tuple[float, Floats, float] = (-np.inf, centred[:, 0], 0.0)
+    for angle in angles_rad:
+        across = (centred @ (np.cos(angle), np.sin(angle)) / stretch).astype(np.float32)
+        gaps = (across[:, first] - across[:, second]) ** 2 / (2 * _LINE_SPREAD_M**2)
+        # Less the wider kernel, so that squeezing all the points together earns nothing.
+        scores = (np.exp(-gaps) - np.exp(-gaps / 6.25) / 2.5).sum(1) - 1e-3 * (
+            abs(fans).sum(1) + abs(angle - angles_rad.mean())
+        )
+        if scores.max() > best[0]:
+            best = (scores.max(), across[scores.argmax()], float(angle))
+    return best[1].astype(float), best[2]
+
+
+def _lines(across_m: Floats, gap_m: float) -> Ints:
+    """Each point's line, in order, by k-means from one start for each peak of the points' density."""
+    density = np.exp(-((across_m - across_m[:, None]) ** 2) / (2 * _LINE_SPREAD_M**2)).sum(1)
+    starts: list[float] = []
+    for position in across_m[np.argsort(-density, kind="stable")]:
+        if all(abs(position - start) >= gap_m for start in starts):
+            starts.append(position)
+    return _ranks(kmeans2(across_m[:, None], np.sort(starts)[:, None], minit="matrix")[1])
+
+
+def _ranks(lines: Ints) -> Ints:
+    return np.unique(lines, return_inverse=True)[1]
+
+
+def _centres(across_m: Floats, lines: Ints) -> Floats:
+    return np.bincount(lines, across_m) / np.bincount(lines)
+
+
+def _settle(across_m: Floats, centres_m: Floats, crossing: Ints) -> tuple[Ints, float]:
+    """K-means in which the seats of one crossing line take different lines. Also the squared error."""
+    lines = np.empty(len(across_m), int)
+    for _ in range(4):
+        for other in np.unique(crossing):
+            lines[crossing == other] = match((across_m[crossing == other, None] - centres_m) ** 2, np.inf)
+        lines = _ranks(lines)
+        centres_m = _centres(across_m, lines)
+    return lines, float(((across_m - centres_m[lines]) ** 2).sum())
+
+
+def _best_lines(across_m: Floats, gap_m: float, crossing: Ints) -> Ints:
+    """Tall and short pupils make a far row look like two, so a line must earn its place."""
+    centres_m = _centres(across_m, _lines(across_m, gap_m))
+    fullest = across_m[crossing == np.bincount(crossing).argmax()]
+    left_over = match((fullest[:, None] - centres_m) ** 2, np.inf) == NOBODY
+    lines, error = _settle(across_m, np.sort(np.append(centres_m, fullest[left_over])), crossing)
+    while len(centres_m := _centres(across_m, lines)) > len(fullest):
+        fewer = (_settle(across_m, np.delete(centres_m, line), crossing) for line in range(len(centres_m)))
+        candidate, its_error = min(fewer, key=lambda pair: pair[1])
+        if its_error - error > _LINE_WORTH * gap_m**2:
+            break
+        lines, error = candidate, its_error
+    return _ranks(_centres(across_m, lines).argsort().argsort()[lines])
+
+
+def places(heads: Floats, size_wh: tuple[int, int]) -> list[Place]:
+    """A place of its own for each seat, seen by a camera at the front of the room."""
+    if not len(heads):
+        return []
+    points_m = birds_eye(heads, size_wh)
+    depth_m, row_angle = _across_lines(points_m, np.radians(np.arange(45, 136, 1.5)))
+    width_m, _ = _across_lines(points_m, row_angle - np.radians(np.arange(66, 115, 1.5)))
+    columns = _best_lines(width_m, _COLUMN_GAP_M, _lines(depth_m, _ROW_GAP_M))
+    rows = _best_lines(depth_m, _ROW_GAP_M, columns)
+    columns = _best_lines(width_m, _COLUMN_GAP_M, rows)
+    return [Place(row + 1, column + 1) for row, column in zip(rows.tolist(), columns.tolist(), strict=True)]

@@ -1,0 +1,62 @@
+"""Which person is in which seat, sample by sample."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edge.arrays import Floats, Ints
+from edge.room.matching import NOBODY, head_cost, match
+from edge.room.seats import SeatMap
+from edge.vision.people import People
+
+_FIT_LIMIT = 3.0
+_RISE_SIZES = (0.6, 2.6)  # how far a head goes up on standing
+_RECENT_S = 2.0
+_HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """What the last samples left: each seat's latest head, and the people on their feet who have no seat."""
+
+    heads: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    seen_s: Floats = field(default_factory=lambda: np.empty(0))
+    walkers: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    walkers_seen_s: Floats = field(default_factory=lambda: np.empty(0))
+
+
+def rise_sizes(seats: Floats, heads: Floats) -> Floats:
+    return (seats[..., 1] - heads[..., 1]) / seats[..., 2]
+
+
+def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tuple[Tracks, Ints]:
+    """The next tracks, and each seat's row in `people` or NOBODY."""
+    last = np.vstack([tracks.heads, seats.heads[len(tracks.heads) :]])
+    seen_s = np.append(tracks.seen_s, np.full(len(seats) - len(tracks.seen_s), -np.inf))
+    standing = people.chance("standing") > 0.5
+
+    rise = rise_sizes(seats.heads[:, None], people.heads)
+    excused = np.where(
+        standing, rise**2 - np.minimum((rise - rise.clip(*_RISE_SIZES)) ** 2, rise**2 + 0.5), 0
+    )
+    cost = head_cost(seats.heads, people.heads) - excused
+    # A pupil who has barely moved since the last sample keeps the seat, even when leaning far out of it.
+    moved = head_cost(last, people.heads)
+    cost = np.where(
+        (time_s - seen_s <= _RECENT_S)[:, None], 0.4 * cost + 0.6 * np.minimum(moved, cost + 1.5), cost
+    )
+    cost[np.outer(time_s - seen_s > _HIDDEN_S, standing)] = np.inf
+    # The teacher keeps a track of their own, and so cannot slip into the seat of a pupil whom they hide.
+    walking = 0.5 * head_cost(tracks.walkers, people.heads) + np.where(standing, 0, 1.0)
+    matched = match(np.vstack([cost, walking]), _FIT_LIMIT)
+    rows, walker_rows = matched[: len(seats)], matched[len(seats) :]
+
+    held = rows != NOBODY
+    last[held], seen_s[held] = people.heads[rows[held]], time_s
+    on_foot = standing.copy()
+    on_foot[rows[held]] = False
+    unseen = (walker_rows == NOBODY) & (time_s - tracks.walkers_seen_s <= _RECENT_S)
+    walkers = np.vstack([people.heads[on_foot], tracks.walkers[unseen]])
+    return Tracks(
+        last, seen_s, walkers, np.append(np.full(on_foot.sum(), time_s), tracks.walkers_seen_s[unseen])
+    ), rows

@@ -1,0 +1,84 @@
+"""One pupils view over a window: learn its seats, then read each seat in each sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edge.arrays import Bools, Floats, Ints
+from edge.room.matching import NOBODY
+from edge.room.seats import SETTLE_S, SeatMap, settled_spots
+from edge.room.tracking import Tracks, rise_sizes, track
+from edge.vision.names import BEHAVIOURS
+from edge.vision.people import People
+
+_STANDING = BEHAVIOURS.index("standing")
+_RISEN_SIZES = (0.3, 0.8)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Samples down, seats across."""
+
+    usable: Bools  # (samples,): there was a picture
+    seated: Bools  # (samples, seats): the seat's pupil was there, sitting or standing at it
+    read: Bools  # (samples, seats): and was readable
+    chances: Floats  # (samples, seats, BEHAVIOURS), 0 where not read
+
+
+@dataclass(frozen=True)
+class View:
+    seats: SeatMap = field(default_factory=SeatMap)
+    tracks: Tracks = field(default_factory=Tracks)
+    watched_s: float = 0.0
+
+
+def _track_all(
+    tracks: Tracks, seats: SeatMap, samples: Sequence[People | None], times_s: Floats
+) -> tuple[Tracks, Ints]:
+    rows = np.full((len(samples), len(seats)), NOBODY)
+    for index, people in enumerate(samples):
+        if people is not None:
+            tracks, rows[index] = track(tracks, seats, people, float(times_s[index]))
+    return tracks, rows
+
+
+def _unplaced_sitters(people: People | None, rows: Ints) -> Floats:
+    if people is None:
+        return np.empty((0, 3))
+    sitting = people.chance("standing") < 0.5
+    sitting[rows[rows != NOBODY]] = False
+    return people.heads[sitting]
+
+
+def read_view(
+    view: View, samples: Sequence[People | None], times_s: Floats, durations_s: Floats
+) -> tuple[View, Readings]:
+    """Seats are learned from the whole window first, so that even the first counts from its start."""
+    usable = np.array([people is not None for people in samples])
+    watched_s = view.watched_s + float(durations_s[usable].sum())
+    seats = view.seats
+    tracks, rows = _track_all(view.tracks, seats, samples, times_s)
+    sitters = [_unplaced_sitters(*pair) for pair in zip(samples, rows, strict=True)]
+    if len(spots := settled_spots(sitters, durations_s, min(SETTLE_S, watched_s / 2))):
+        seats = seats.with_seats(spots)
+        tracks, rows = _track_all(view.tracks, seats, samples, times_s)
+
+    seated = rows != NOBODY
+    read, heads, chances = (
+        np.zeros_like(seated),
+        np.zeros((*rows.shape, 3)),
+        np.zeros((*rows.shape, len(BEHAVIOURS))),
+    )
+    for index, people in enumerate(samples):
+        if people is not None:
+            held, pupils = seated[index], rows[index, seated[index]]
+            read[index, held], heads[index, held] = people.readable[pupils], people.heads[pupils]
+            chances[index, held] = people.classes[pupils, : len(BEHAVIOURS)]
+
+    sitting_s = (seated & (chances[..., _STANDING] < 0.5)) * durations_s[:, None]
+    seconds = sitting_s.sum(0)
+    seats = seats.refined((heads * sitting_s[..., None]).sum(0) / np.maximum(seconds, 1e-9)[:, None], seconds)
+    # A fixed camera knows what one crop cannot: a pupil whose head has not gone up has not stood up.
+    chances[..., _STANDING] *= np.interp(rise_sizes(seats.heads, heads), _RISEN_SIZES, (0, 1))
+    return View(seats, tracks, watched_s), Readings(usable, seated, read, chances * read[..., None])

@@ -1,0 +1,93 @@
+import cv2
+import numpy as np
+import pytest
+
+from edge.demo.classroom import Renderer
+from edge.demo.figure import Figure, Posture, joints, random_look
+from edge.vision.crops import Pyramid, crop_to_offset, cut, offset_to_crop
+from edge.vision.following import Follower
+from edge.vision.heads import apart_sizes
+from edge.vision.names import BEHAVIOURS, KEYPOINTS
+from edge.vision.reading import read_picture_fully
+from tests.builders import classroom, heads_of
+
+ROOM = classroom(3, 4)
+CAMERA = ROOM.pupils_camera((1280, 720))
+POSTURES = {
+    "R1C1": (Posture(hand=1), {"look_up", "hand_raised"}),
+    "R1C2": (Posture(chin=1), {"look_up"}),
+    "R1C4": (Posture(pitch_rad=0.75), {"look_down"}),
+    "R2C1": (Posture(yaw_rad=1.2), {"turn"}),
+    "R3C3": (Posture(stand=1), {"look_up", "standing"}),
+}
+
+
+def figures(postures=None):
+    rng = np.random.default_rng(3)
+    return [
+        Figure(random_look(rng), (postures or {}).get(seat, posture), ROOM.seats()[seat])
+        for seat, (posture, _) in POSTURES.items()
+    ]
+
+
+@pytest.fixture
+def renderer():
+    return Renderer(ROOM, CAMERA, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("size_px", [20, 50, 130])
+@pytest.mark.parametrize("offset", [(0, 0), (1.5, -2), (-0.4, 3)])
+def test_a_point_lands_in_the_crop_where_the_formula_says(size_px, offset):
+    image, head = np.zeros((900, 900, 3), np.uint8), np.array([400.5, 350.5, size_px])
+    cv2.circle(
+        image,
+        tuple((head[:2] + np.multiply(offset, size_px)).astype(int).tolist()),
+        size_px // 6,
+        (0, 255, 0),
+        -1,
+    )
+    crop = cut(Pyramid(image), head)
+    rows, columns = np.nonzero(crop[..., 1] > 128)
+    expected_px = offset_to_crop(np.array(offset, float))
+    assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(expected_px, abs=0.7)
+    assert crop_to_offset(expected_px) == pytest.approx(offset)
+
+
+def test_rendered_pupils_are_found_and_read(engines, renderer):
+    people = read_picture_fully(engines, renderer.expose(renderer.paint(figures())), 0.5)
+    assert len(people) == len(POSTURES)
+    for figure, (_, behaviours) in zip(figures(), POSTURES.values(), strict=True):
+        head = heads_of(CAMERA, joints(figure).head)
+        (row,) = np.flatnonzero(apart_sizes(head, people.heads)[0] < 0.25)
+        assert {name for name in BEHAVIOURS if people.chance(name)[row] > 0.5} == behaviours
+        shoulder = KEYPOINTS.index("left_shoulder")
+        assert people.keypoints[row, shoulder, :2] == pytest.approx(
+            CAMERA.project(joints(figure).keypoints())[shoulder, :2], abs=0.3 * head[0, 2]
+        )
+
+
+def test_a_close_up_is_one_person(engines, renderer):
+    x, y, size = heads_of(CAMERA, joints(figures()[2]).head)[0].astype(int)
+    close = cv2.resize(renderer.paint(figures())[y - size : y + size, x - size : x + size], (900, 900))
+    assert len(read_picture_fully(engines, close, 0.5)) == 1
+
+
+@pytest.mark.parametrize("shape", [(720, 1280), (1, 1), (3, 4000), (4000, 3)])
+@pytest.mark.parametrize("spread", [1, 256])
+def test_flat_grey_and_noise_of_any_shape_hold_nobody(engines, shape, spread):
+    image = np.random.default_rng(0).integers(0, spread, (*shape, 3), np.uint8)
+    assert len(read_picture_fully(engines, image, 0.5)) == 0
+
+
+def test_an_empty_room_holds_nobody(engines, renderer):
+    assert len(read_picture_fully(engines, renderer.expose(renderer.paint([])), 0.5)) == 0
+
+
+def test_only_people_who_moved_are_read_again(engines, renderer):
+    follower = Follower(engines)
+    follower.look(renderer.expose(renderer.paint(figures())), 0)
+    read = follower.read
+    people = follower.look(renderer.expose(renderer.paint(figures())), 0.2)
+    assert (follower.read, (people.chance("hand_raised") > 0.5).sum()) == (read, 1)
+    people = follower.look(renderer.expose(renderer.paint(figures({"R1C4": Posture(hand=1)}))), 0.4)
+    assert (follower.read, (people.chance("hand_raised") > 0.5).sum()) == (read + 1, 2)
