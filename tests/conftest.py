@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from edge.inference.engines import open_backend
-from tests.servers import Broker, Subscriber
+from tests.servers import Broker, Subscriber, postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -56,3 +56,18 @@ def lecture_hall():
     if not folder.is_dir():
         pytest.skip("needs the real lecture-hall frames, which are not in this repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def new_postgres():
+    with postgres() as new_database:
+        yield new_database
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    return (
+        str(tmp_path / "fleet.sqlite")
+        if request.param == "sqlite"
+        else request.getfixturevalue("new_postgres")()
+    )

@@ -1,12 +1,16 @@
 """A real mosquitto on loopback, and a subscriber to it."""
 
 import getpass
+import itertools
 import json
+import os
+import shutil
 import socket
 import subprocess
+import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -123,3 +127,70 @@ class _MjpegHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class Link:
+    """A TCP relay on loopback that can be cut."""
+
+    def __init__(self, to_port):
+        self._to_port, self._sockets, self.up = to_port, [], True
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self._listener.getsockname()[1]
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while near := self._listener.accept()[0]:
+                far = socket.socket()
+                self._sockets += [near, far]
+                if self.up and far.connect_ex(("127.0.0.1", self._to_port)) == 0:
+                    for pair in ((near, far), (far, near)):
+                        threading.Thread(target=self._relay, args=pair, daemon=True).start()
+                else:
+                    near.close()
+
+    @staticmethod
+    def _relay(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+        with suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def cut(self):
+        self.up = False
+        while self._sockets:
+            with self._sockets.pop() as end, suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self._listener.close()
+        self.cut()
+
+
+@contextmanager
+def postgres():
+    """A throwaway server. Yields a function that makes an empty database and gives its URL."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    user = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
+    port, names = free_port(), (f"fleet{number}" for number in itertools.count())
+    url = f"postgresql://postgres@127.0.0.1:{port}"
+
+    def run(program, *arguments):
+        subprocess.run(
+            [programs / program, *arguments], check=True, cwd="/", stdout=subprocess.DEVNULL, **user
+        )
+
+    def new_database():
+        run("createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "postgres", name := next(names))
+        return f"{url}/{name}"
+
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        if user:
+            shutil.chown(folder, "postgres")
+        run("initdb", "-D", folder, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
+        run("pg_ctl", "-D", folder, "-w", "-o", f"-p {port} -h 127.0.0.1 -k {folder}", "start")
+        try:
+            yield new_database
+        finally:
+            run("pg_ctl", "-D", folder, "-m", "immediate", "stop")

@@ -1,4 +1,6 @@
+import re
 import signal
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -9,7 +11,7 @@ from edge.publish import mqtt
 from edge.store.database import throwaway
 from edge.store.outbox import Outbox
 from tests.builders import MODEL, Scene, replay
-from tests.servers import wait_until
+from tests.servers import Link, wait_until
 
 SENDER = Sender(site="north", room="b204", model=MODEL, config=MODEL)
 
@@ -103,3 +105,67 @@ def test_online_is_retained_again_after_a_broker_restart(broker, subscribe, outb
         wait_until(lambda: subscriber.received)
         assert subscriber.received[0].retain
         assert subscriber.of_type("status")[0]["state"] == "online"
+
+
+def test_a_cut_link_sends_the_will_and_online_follows_the_reconnect(broker, subscribe, outbox):
+    broker.start()
+    subscriber = subscribe()
+    with closing(Link(broker.port)) as link, publishing(outbox, link.port) as publisher:
+        publisher.drain(10)
+        link.cut()
+        wait_until(lambda: len(subscriber.of_type("status")) == 2)
+        link.up = True
+        pump_until(publisher, lambda: len(subscriber.of_type("status")) == 3)
+        assert [status["state"] for status in subscriber.of_type("status")] == ["online", "offline", "online"]
+        late = subscribe()
+        wait_until(lambda: late.received)
+        assert late.of_type("status")[0]["state"] == "online"
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    def make(name, host="IP:127.0.0.1"):
+        files = {"cert_file": tmp_path / f"{name}.crt", "key_file": tmp_path / f"{name}.key"}
+        request = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={name} -addext subjectAltName={host}"
+        subprocess.run(
+            [*request.split(), "-out", files["cert_file"], "-keyout", files["key_file"]],
+            check=True,
+            capture_output=True,
+        )
+        return files
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("server_is", "trusted", "shows_certificate", "problem"),
+    [
+        ("IP:127.0.0.1", True, True, None),
+        ("IP:127.0.0.1", False, True, "not trusted"),
+        ("DNS:another.example", True, True, "mismatch"),
+        ("IP:127.0.0.1", True, False, "connection was lost|certificate required"),
+    ],
+)
+def test_tls_is_verified_both_ways(
+    broker, outbox, certificate, server_is, trusted, shows_certificate, problem
+):
+    server, box = certificate("server", server_is), certificate("box")
+    files = (f"certfile {server['cert_file']}", f"keyfile {server['key_file']}", f"cafile {box['cert_file']}")
+    broker.start(*files, "require_certificate true", "use_identity_as_username true")
+    settings = {"tls": True, "ca_file": server["cert_file"] if trusted else None} | (
+        box if shows_certificate else {}
+    )
+    with publishing(outbox, broker.port, **settings) as publisher:
+        pump_until(publisher, lambda: publisher.problem or not outbox.backlog())
+        assert outbox.backlog() == (46 if problem else 0)
+        assert problem is None or re.search(problem, publisher.problem)
+
+
+def test_a_password_comes_from_a_systemd_credential(broker, outbox, tmp_path, monkeypatch):
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "passwords", "box", "sesame 1"], check=True)
+    broker.start(f"password_file {tmp_path / 'passwords'}")
+    (tmp_path / "mqtt-password").write_bytes("sesame 1\r\n".encode("utf-8-sig"))
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    with publishing(outbox, broker.port, username="box", password_file="mqtt-password") as publisher:
+        publisher.drain(10)
+    assert outbox.backlog() == 0

@@ -1,16 +1,12 @@
 """The commands. Each imports what it needs when it runs, so that `--help` and `check` start quickly."""
 
-import logging
-import signal
-import sys
-import threading
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edge.errors import InputError, RunError
+from edge.cli.exits import run_commands, stop_on_signal
 
 app = typer.Typer(
     help="Counts classroom behaviours on this box, and publishes only anonymous room totals.",
@@ -29,9 +25,7 @@ OutFolder = Annotated[
 @app.command()
 def run(config: ConfigFile) -> None:
     """Read the cameras, count, and publish."""
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signal()
     from edge.config.load import load_config
 
     settings = load_config(config)
@@ -114,6 +108,64 @@ def doctor(config: ConfigFile) -> None:
     checks.doctor(config)
 
 
+From = Annotated[
+    str | None,
+    typer.Option("--from", metavar="TIME", help="A date or time in ISO form; UTC unless it says otherwise."),
+]
+To = Annotated[
+    str | None, typer.Option("--to", metavar="TIME", help="The last day, or the time to stop before.")
+]
+
+
+class Form(str, Enum):
+    CSV = "csv"
+    JSON = "json"
+
+
+@app.command()
+def replay(config: ConfigFile, start: From = None, end: To = None) -> None:
+    """Send kept messages again, byte for byte."""
+    from edge.cli import records
+
+    records.replay(config, start, end)
+
+
+@app.command()
+def export(
+    config: ConfigFile,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")],
+    form: Annotated[Form, typer.Option("--format")] = Form.CSV,
+    seats: Annotated[
+        bool, typer.Option("--seats", help="Also write the per-seat counts, which are never sent.")
+    ] = False,
+    start: From = None,
+    end: To = None,
+) -> None:
+    """Write a copy of the kept window and lesson messages."""
+    from edge.cli import records
+
+    records.export(config, out, form.value, seats, start, end)
+
+
+@app.command()
+def erase(
+    config: ConfigFile, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False
+) -> None:
+    """Delete all that this box keeps."""
+    from edge.cli import records
+
+    records.erase(config, yes)
+
+
+@app.command()
+def privacy(config: ConfigFile) -> None:
+    """Print exactly what this config sees, keeps and sends."""
+    from edge.config.load import load_config
+    from edge.ops.inventory import inventory
+
+    print("\n".join(inventory(load_config(config))))
+
+
 engines = typer.Typer(help="Export, build and time the engines.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(engines, name="engines")
 OptionalConfig = Annotated[
@@ -156,10 +208,4 @@ def bench(
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(levelname)s: %(message)s")
-    try:
-        app()
-    except Exception as error:
-        known = isinstance(error, InputError | RunError | OSError)
-        print(f"error: {error}" if known else f"error: {type(error).__name__}: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    run_commands(app)

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -19,10 +19,15 @@ _PATTERNS = {
     "host": "must be a bare host name or address, such as broker.school.example",
     "size": "must be a width and a height, such as 1920x1080",
 }
+Settings = TypeVar("Settings", bound=Section)
 Key = tuple[str | int, ...]
 
 
 def load_config(path: Path) -> Config:
+    return load_yaml(path, Config)
+
+
+def load_yaml(path: Path, kind: type[Settings]) -> Settings:
     lines: dict[Key, int] = {}
     try:
         with path.open("rb") as file:
@@ -31,8 +36,9 @@ def load_config(path: Path) -> Config:
             raise InputError(f"{path}: a config may be at most {MAX_BYTES // 1000} kB")
         root = yaml.compose(raw, yaml.SafeLoader)
         if not isinstance(root, yaml.MappingNode):
-            raise InputError(f"{path}: holds no settings; it needs at least site, room and cameras")
-        return Config.model_validate(_plain(root, (), lines), context=path.absolute().parent)
+            required = ", ".join(name for name, field in kind.model_fields.items() if field.is_required())
+            raise InputError(f"{path}: holds no settings; it needs at least {required}")
+        return kind.model_validate(_plain(root, (), lines), context=path.absolute().parent)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except RecursionError:
@@ -46,7 +52,9 @@ def load_config(path: Path) -> Config:
     except yaml.YAMLError:
         raise InputError(f"{path}: is not text in UTF-8; save it as UTF-8") from None
     except ValidationError as error:
-        raise InputError("\n".join(f"{path}:{problem}" for problem in _problems(error, lines))) from None
+        raise InputError(
+            "\n".join(f"{path}:{problem}" for problem in _problems(error, kind, lines))
+        ) from None
 
 
 def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
@@ -74,15 +82,15 @@ def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
     return settings
 
 
-def _problems(error: ValidationError, lines: dict[Key, int]) -> Iterator[str]:
+def _problems(error: ValidationError, kind: type[Section], lines: dict[Key, int]) -> Iterator[str]:
     for problem in error.errors():
         key = problem["loc"]
         line = next(lines[key[:length]] for length in range(len(key), -1, -1) if key[:length] in lines)
         name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
-        yield f"{line}: {name}: {_cause(problem)}"
+        yield f"{line}: {name}: {_cause(problem, kind)}"
 
 
-def _cause(problem: ErrorDetails) -> str:
+def _cause(problem: ErrorDetails, kind: type[Section]) -> str:
     if problem["type"] == "missing":
         return "is required"
     if problem["type"] == "model_type":
@@ -92,7 +100,7 @@ def _cause(problem: ErrorDetails) -> str:
     if problem["type"] != "extra_forbidden":
         return problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
     *section, name = (part for part in problem["loc"] if isinstance(part, str))
-    known = list(_settings(Config, ()))
+    known = list(_settings(kind, ()))
     beside = difflib.get_close_matches(
         name.lower(), [key[-1] for key in known if list(key[:-1]) == section], 1
     )

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validato
 
 from edge.config.types import MIN_GROUP_FLOOR, WINDOW_FLOOR_S, Name
 
+COUNTED_FLOOR_S = 30.0  # a window has figures only if a whole group was read for this long
 SHARE_STEP = 0.05
 Share = Annotated[float, Field(ge=SHARE_STEP, le=1 - SHARE_STEP)]  # never none of them, and never all
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -24,7 +25,9 @@ def topic_for(site: str, room: str, kind: str) -> str:
 
 
 class Closed(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True
+    )
 
 
 class Sender(Closed):
@@ -101,6 +104,7 @@ class HealthMessage(Sender):
     """About the box alone, and never about who is in the room."""
 
     type: Literal["health"] = "health"
+    stream: Version
     source: Source
     cameras: list[CameraHealth] = Field(max_length=2)
     runtime: Backend
@@ -113,6 +117,14 @@ class HealthMessage(Sender):
 
 
 Message = WindowMessage | LessonMessage | StatusMessage | HealthMessage
+
+
+KINDS: dict[str, type[Message]] = {
+    "window": WindowMessage,
+    "lesson": LessonMessage,
+    "status": StatusMessage,
+    "health": HealthMessage,
+}
 
 
 def topic_of(message: Message) -> str:

@@ -94,6 +94,7 @@ class Chores:
         passed_over = self._engines.passed_over
         health = HealthMessage(
             **dict(self._sender),
+            stream=stream_id(self._db),
             source=self._source,
             cameras=[CameraHealth(name=name, state=state) for name, state in self._cameras.items()],
             runtime=self._engines.backend,

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from edge.lesson.windows import Window
 from edge.messages.types import (
+    COUNTED_FLOOR_S,
     SHARE_STEP,
     Episodes,
     LessonMessage,
@@ -17,7 +18,6 @@ from edge.messages.types import (
 )
 from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 
-COUNTED_FLOOR_S = 30.0
 _LEAST_COVERAGE = 0.5
 _SLACK = 1e-6
 

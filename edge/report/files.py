@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.lesson.summary import Lesson
+from edge.lesson.summary import Lesson, SeatSummary
 from edge.report.page import render_page
 from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 
+SEAT_COLUMNS = ("seat", "seated_s", "read_s", *BEHAVIOURS, *(f"{name}_s" for name in BEHAVIOURS))
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -41,17 +42,16 @@ def write_private(path: Path, text: str) -> None:
     path.write_bytes(text.encode())
 
 
-def write_lesson(lesson: Lesson, folder: Path, *, seats_on_page: bool) -> None:
-    seats = (
-        (
-            seat.label,
-            seat.seated_s,
-            seat.read_s,
-            *(seat.counts[name] for name in BEHAVIOURS),
-            *(seat.seconds[name] for name in BEHAVIOURS),
-        )
-        for seat in lesson.seats
+def seat_row(seat: SeatSummary) -> tuple[object, ...]:
+    return (
+        seat.label,
+        seat.seated_s,
+        seat.read_s,
+        *(figures[name] for figures in (seat.counts, seat.seconds) for name in BEHAVIOURS),
     )
+
+
+def write_lesson(lesson: Lesson, folder: Path, *, seats_on_page: bool) -> None:
     windows = (
         (
             round((window.start - lesson.start).total_seconds()),
@@ -63,7 +63,6 @@ def write_lesson(lesson: Lesson, folder: Path, *, seats_on_page: bool) -> None:
         )
         for window in lesson.windows
     )
-    seat_header = ("seat", "seated_s", "read_s", *BEHAVIOURS, *(f"{name}_s" for name in BEHAVIOURS))
     window_header = (
         "offset_s",
         "seconds",
@@ -73,6 +72,6 @@ def write_lesson(lesson: Lesson, folder: Path, *, seats_on_page: bool) -> None:
         *ACTS,
     )
     write_private(folder / "lesson.json", lesson.model_dump_json(indent=1) + "\n")
-    write_private(folder / "seats.csv", as_csv(seat_header, seats))
+    write_private(folder / "seats.csv", as_csv(SEAT_COLUMNS, map(seat_row, lesson.seats)))
     write_private(folder / "windows.csv", as_csv(window_header, windows))
     write_private(folder / "report.html", render_page(lesson, with_seats=seats_on_page))

@@ -1,10 +1,11 @@
 """Opens the database: one writer, private files, and the current format."""
 
+import errno
 import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from edge.errors import InputError, RunError
@@ -14,24 +15,63 @@ FORMAT = 1
 
 
 @contextmanager
+def locked(state_dir: Path) -> Iterator[None]:
+    """The one right to write under `state_dir`."""
+    try:
+        state_dir.mkdir(0o700, parents=True, exist_ok=True)
+        if not os.access(state_dir, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        folder = os.open(state_dir, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(
+            f"state_dir {state_dir}: {error.strerror}; choose a folder that you can write to"
+        ) from None
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RunError(f"{state_dir} is in use by a running classroom-edge; stop that first") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+@contextmanager
 def open_for_writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
     path = state_dir / FILE_NAME
-    with ExitStack() as stack:
-        try:
-            state_dir.mkdir(0o700, parents=True, exist_ok=True)
-            lock = os.open(state_dir / "lock", os.O_CREAT | os.O_RDWR, 0o600)
-            stack.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            path.touch(0o600)  # SQLite gives its side files the same mode
-        except BlockingIOError:
-            raise RunError(f"{state_dir} is in use by another classroom-edge") from None
-        except OSError as error:
-            raise InputError(
-                f"state_dir {state_dir}: {error.strerror}; choose a folder that you can write to"
-            ) from None
-        db = stack.enter_context(closing(sqlite3.connect(path)))
-        _prepare(db, str(path))
+    with locked(state_dir):
+        path.touch(0o600)  # SQLite gives its side files the same mode
+        with closing(sqlite3.connect(path)) as db:
+            _prepare(db, str(path))
+            yield db
+
+
+@contextmanager
+def open_for_reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
+    """Safe beside a running daemon."""
+    path = (state_dir / FILE_NAME).absolute()
+    if not path.exists():
+        raise RunError(f"nothing is stored in {state_dir}")
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
         yield db
+
+
+def erase(state_dir: Path) -> list[Path]:
+    """Delete all that the daemon keeps. Returns what is left, which is someone else's."""
+    with locked(state_dir):
+        own = (
+            f"{FILE_NAME}*",
+            "status.json",
+            "status.part",
+            "engines/*.engine",
+            "engines/*.timings",
+            "engines/*.part",
+        )
+        for path in [path for pattern in own for path in state_dir.glob(pattern)]:
+            path.unlink()
+        with suppress(OSError):
+            (state_dir / "engines").rmdir()
+        return sorted(state_dir.iterdir())
 
 
 def throwaway() -> sqlite3.Connection:

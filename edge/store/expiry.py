@@ -6,8 +6,9 @@ and running time otherwise. A box that boots in 1970 then neither keeps data for
 
 import sqlite3
 
+from edge.store.outbox import MAX_UNSENT
+
 _DAY_S = 86_400
-MAX_UNSENT = 500_000  # a year of windows, day and night
 
 
 def expire(db: sqlite3.Connection, keep_days: int, ran_s: float, trusted_wall_s: float | None) -> int:

@@ -69,6 +69,13 @@ def add_seat_counts(db: sqlite3.Connection, lesson: int, labels: Sequence[str], 
     )
 
 
+def stored_lessons(db: sqlite3.Connection) -> list[Period]:
+    return [
+        Period.model_validate_json(period)
+        for (period,) in db.execute("SELECT period FROM lessons ORDER BY seq")
+    ]
+
+
 def open_lessons(db: sqlite3.Connection) -> list[Period]:
     return [
         Period.model_validate_json(period)

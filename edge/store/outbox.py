@@ -1,10 +1,12 @@
 """Messages as the very bytes that are sent, kept until the broker has taken them."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from edge.messages.types import LessonMessage, WindowMessage, topic_of
+
+MAX_UNSENT = 500_000  # a year of windows, day and night
 
 
 class Letter(NamedTuple):
@@ -27,6 +29,11 @@ class Outbox:
     def unsent(self, after_row: int, most: int) -> list[Letter]:
         query = "SELECT row, topic, payload FROM outbox WHERE NOT sent AND row > ? ORDER BY row LIMIT ?"
         return [Letter(*row) for row in self._db.execute(query, (after_row, most))]
+
+    def between(self, from_s: float, to_s: float) -> Iterator[Letter]:
+        """Every kept message, sent or not, whose period starts from `from_s` and before `to_s`."""
+        query = "SELECT row, topic, payload FROM outbox WHERE start_s >= ? AND start_s < ? ORDER BY row"
+        return map(Letter._make, self._db.execute(query, (from_s, to_s)))
 
     def mark_sent(self, rows: Iterable[int]) -> None:
         with self._db:

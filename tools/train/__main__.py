@@ -18,13 +18,15 @@ def prepare(data: Path, work: Path) -> None:
     for name, read in sets.READERS.items():
         save_set(work, name, list(read(data)))
     save_set(work, "rendered", list(rendered.scenes()))
-    shutil.copy(work / "rendered.given.npz", work / "rendered.taught.npz")  # exact already
+    for given in work.glob("*.given.npz"):
+        shutil.copy(given, str(given).replace(".given.", ".taught."))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.train")
     parser.add_argument(
-        "step", choices=["prepare", "teach-heads", "teach-pose", "detect", "pose", "mine", "export"]
+        "step",
+        choices=["prepare", "teach-heads", "teach-pose", "self-teach", "detect", "pose", "mine", "export"],
     )
     parser.add_argument(
         "--data", type=Path, required=True, help="the folder of data sets and pretrained networks"
@@ -55,7 +57,12 @@ def main() -> None:
 
         (teachers.teach_heads if args.step == "teach-heads" else teachers.teach_pose)(run)
     else:
-        {"detect": students.train_detect, "pose": students.train_pose, "mine": students.mine}[args.step](run)
+        {
+            "detect": students.train_detect,
+            "pose": students.train_pose,
+            "mine": students.mine,
+            "self-teach": students.self_teach,
+        }[args.step](run)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,9 @@ class Mix(Generic[Item]):
         self._groups = [items for _, items in groups]
         self._ends = np.cumsum([share for share, _ in groups])
 
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
     def pick(self, rng: np.random.Generator) -> Item:
         items = self._groups[self._ends.searchsorted(rng.random() * self._ends[-1])]
         return items[rng.integers(len(items))]

@@ -46,7 +46,7 @@ class Crops:
     false_heads: Mix[Who] | None = None
 
     def __call__(self, rng: np.random.Generator) -> dict[str, Image]:
-        if self.false_heads is not None and rng.random() < 0.22:
+        if self.false_heads and rng.random() < 0.25:
             return self._nobody(self.false_heads, rng)
         scene, index = self.people.pick(rng)
         person = scene.people[index]
@@ -94,7 +94,11 @@ class Crops:
             seen = np.array([*(head[:2] + shift), head[2] * math.exp(rng.normal(0, 0.13))])
             others = scene.people["head"][scene.people["score"] >= DOUBT_SCORE]
             near = np.hypot(*(others[:, :2] - seen[:2]).T) < 0.6 * others[:, 2]
-            if not (near & (abs(np.log(others[:, 2] / seen[2])) < 0.8)).any():
+            if (
+                scene.complete
+                and not _on_unlabelled(scene, seen)
+                and not (near & (abs(np.log(others[:, 2] / seen[2])) < 0.8)).any()
+            ):
                 pixels = self._cut(scene, seen, random_turn(rng), rng)
                 return {
                     "pixels": pixels,
@@ -102,6 +106,11 @@ class Crops:
                     "keypoints": _NO_POINTS,
                     "classes": _NO_CLASSES,
                 }
+
+
+def _on_unlabelled(scene: Scene, head: Image) -> bool:
+    bodies = scene.people["body"][np.isnan(scene.people["head"][:, 0])]
+    return bool(((bodies[:, :2] < head[:2]) & (head[:2] < bodies[:, 2:])).all(1).any())
 
 
 def _mean_where_known(losses: Tensor, labels: Tensor) -> Tensor:

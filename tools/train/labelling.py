@@ -61,7 +61,9 @@ def find_heads(
             tiles = torch.cat([torch.from_numpy(grid).to(DEVICE).flatten(0, 1) for grid in grids])
             torch.backends.cudnn.benchmark = False  # the last batch's size keeps changing
             with mixed_precision():
-                maps = torch.cat([network(batch) for batch in tiles.split(64)]).cpu()
+                maps = torch.cat(
+                    [network(batch) for batch in tiles.split(64 if DEVICE.type == "cuda" else 4)]
+                ).cpu()
             parts = maps.split([len(grid) * grid.shape[1] for grid in grids])
             for scene, grid, part, rows in zip(chunk, grids, parts, found, strict=True):
                 head_map = _stitch(part.unflatten(0, grid.shape[:2]).numpy(), rim)
@@ -124,5 +126,8 @@ def join_heads(given: Records, heads: Floats, scores: Floats, *, whole_picture: 
 def add_false_heads(people: Records, heads: Floats, scores: Floats) -> Records:
     """Add, with score 0, the heads that the small network believes in and nobody else does."""
     possible = people["head"][people["score"] >= DOUBT_SCORE / 2]
-    false = (scores > 0.12) & (apart_sizes(possible, heads) > 0.7).all(0)
+    left, top, right, bottom = people["body"][np.isnan(people["head"][:, 0])].T[:, :, None]
+    x, y, _ = heads.T
+    on_somebody = ((x > left) & (x < right) & (y > top) & (y < bottom)).any(0)  # whose head is unlabelled
+    false = (scores > 0.12) & ~(apart_sizes(possible, heads) <= 0.7).any(0) & ~on_somebody
     return np.concatenate([people, _as_people(heads[false], np.zeros(false.sum()))])

@@ -10,21 +10,17 @@ from safetensors.torch import load_file, save_file
 from edge.vision.heads import CELL_PX
 from tools.train.batches import DEVICE, Mix, batches
 from tools.train.crops import Crops, people_in, pose_loss
-from tools.train.labelling import add_false_heads, find_heads
+from tools.train.labelling import add_false_heads, find_heads, join_heads
 from tools.train.loop import Run, fit
 from tools.train.networks import Detect, Pose
-from tools.train.scenes import Scene, load_set, save_labels, training_part
+from tools.train.scenes import Scene, load_set, save_labels, training_part, with_head
 from tools.train.tiles import Tiles
 
 Network = TypeVar("Network", Detect, Pose)
-_MINE_AT_PX = {
-    "hall": (832,),
-    "rooms": (832,),
-    "coco": (640, 256),
-    "lsp": (128,),
-    "actions": (256,),
-    "rendered": (960,),
-}
+_SETS = ("hall", "rooms", "coco", "lsp", "actions", "rendered")
+# The long side at which each set is searched for heads, and a tile that covers it with little waste.
+_SEARCH_PX = {"hall": (832,), "rooms": (896,), "coco": (512,), "actions": (160,), "rendered": (704,)}
+_SEARCH_TILE_PX = {"hall": 576, "rooms": 512, "coco": 512, "actions": 160, "rendered": 416}
 _RATE = 1.5e-3
 
 
@@ -55,7 +51,12 @@ def _save(work: Path, network: Network) -> None:
 
 
 def training_sets(work: Path) -> dict[str, list[Scene]]:
-    return {name: training_part(load_set(work, name, "taught")) for name in _MINE_AT_PX}
+    """Before any teaching, some sets have no head labelled and so nothing to give."""
+    sets = {name: training_part(load_set(work, name, "taught")) for name in _SETS}
+    return {
+        name: [scene for scene in scenes if scene.complete or len(with_head(scene.people))]
+        for name, scenes in sets.items()
+    }
 
 
 def detect_tiles(sets: dict[str, list[Scene]]) -> Tiles:
@@ -109,11 +110,27 @@ def train_pose(run: Run) -> None:
     _save(run.work, network)
 
 
+def self_teach(run: Run) -> None:
+    """Without a GPU for the teachers, the detector itself gives heads to the sets that have only boxes."""
+    network = trained(run.work, Detect).to(DEVICE)
+    for name in ("rooms", "actions"):
+        scenes = load_set(run.work, name, "given")
+        found = find_heads(network, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
+        people = [
+            join_heads(scene.people, *heads, whole_picture=name == "actions")
+            for scene, heads in zip(scenes, found, strict=True)
+        ]
+        save_labels(run.work, name, "taught", people, np.ones(len(people), bool))
+
+
 def mine(run: Run) -> None:
     """Record the detector's false heads, for both networks to learn from in their next run."""
     network = trained(run.work, Detect).to(DEVICE)
-    for name, long_px in _MINE_AT_PX.items():
+    for name in ("coco", "hall", "rendered"):  # elsewhere, an unlabelled head may well be real
         scenes = load_set(run.work, name, "taught")
-        found = find_heads(network, scenes, long_px, 256, CELL_PX)
-        people = [add_false_heads(scene.people, *heads) for scene, heads in zip(scenes, found, strict=True)]
-        save_labels(run.work, name, "taught", people, np.ones(len(people), bool))
+        found = find_heads(network, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
+        people = [
+            add_false_heads(scene.people, *heads) if scene.complete else scene.people
+            for scene, heads in zip(scenes, found, strict=True)
+        ]
+        save_labels(run.work, name, "taught", people, np.array([scene.complete for scene in scenes]))

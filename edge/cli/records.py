@@ -1,0 +1,73 @@
+"""`replay`, `export` and `erase`."""
+
+import math
+import sys
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import typer
+
+from edge.config.load import load_config
+from edge.errors import InputError
+from edge.publish.call import call_broker
+from edge.store import database
+from edge.store.outbox import Outbox
+
+
+def _moment(option: str, text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
+    except ValueError:
+        raise InputError(f"{option} {text}: write it as 2027-01-04 or 2027-01-04T09:00:00Z") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def _range_s(start: str | None, end: str | None) -> tuple[float, float]:
+    from_s = _moment("--from", start).timestamp() if start else -math.inf
+    to_s = (
+        (_moment("--to", end) + timedelta(days=len(end) <= len("2027-01-04"))).timestamp()
+        if end
+        else math.inf
+    )
+    if to_s <= from_s:
+        raise InputError("--to must come after --from")
+    return from_s, to_s
+
+
+def replay(config_file: Path, start: str | None, end: str | None) -> None:
+    config, range_s = load_config(config_file), _range_s(start, end)
+    with database.open_for_reading(config.state_dir) as db:
+        letters = list(Outbox(db).between(*range_s))
+    if config.mqtt is None:
+        sys.stdout.buffer.writelines(letter.payload + b"\n" for letter in letters)
+        return
+    with call_broker(config.mqtt) as call:
+        for letter in letters:
+            call.publish(letter.topic, letter.payload)
+    print(f"The broker took {len(letters)} messages")
+
+
+def export(config_file: Path, out: Path, form: str, seats: bool, start: str | None, end: str | None) -> None:
+    from edge.ops.export import export_messages, export_seats
+    from edge.report.files import make_folder
+
+    config, range_s = load_config(config_file), _range_s(start, end)
+    with database.open_for_reading(config.state_dir) as db:
+        make_folder(out)
+        written = export_messages(db, out, form, *range_s) | (
+            export_seats(db, out, form, *range_s) if seats else {}
+        )
+    for path, rows in written.items():
+        print(f"{path}: {rows} rows")
+
+
+def erase(config_file: Path, yes: bool) -> None:
+    state_dir = load_config(config_file).state_dir
+    if not yes:
+        typer.confirm(
+            f"Delete the seat maps, counts and messages in {state_dir}, unsent ones too?", abort=True
+        )
+    left = database.erase(state_dir) if state_dir.exists() else []
+    print(f"Erased all that classroom-edge kept in {state_dir}")
+    for path in left:
+        print(f"Left alone, as classroom-edge did not write it: {path}")

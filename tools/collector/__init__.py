@@ -1,0 +1,1 @@
+"""The central server's side. See docs/collector.md."""
