@@ -87,10 +87,13 @@ def first_seats(room, count):
     return set(list(room.seats())[:count])
 
 
-def replay(scene, seconds, rate=2.0, db=None, **settings):
+def replay(scene, seconds, rate=2.0, db=None, seats=None, **settings):
     """The local lesson, and every queued message."""
     db = db or throwaway()
-    cameras = [{"name": name, "source": name} for name in scene.cameras or ["front"]]
+    cameras = [
+        {"name": name, "source": name, "seats": (seats or {}).get(name)}
+        for name in scene.cameras or ["front"]
+    ]
     cfg = config(cameras=cameras, **settings)
     number = record_lesson(db, Recorder(db, cfg, MODEL, "recording"), cfg, scene.samples(seconds, rate))
     messages = [json.loads(letter.payload) for letter in Outbox(db).unsent(0, 10**6)]

@@ -27,7 +27,7 @@ HAND = {"hand_raised"}
         pytest.param(
             [(5, 10, HAND), (10, 16, {"unreadable"}), (16, 20, HAND)], 1, id="unreadable for a while"
         ),
-        pytest.param([(5, 10, HAND), (10, 40, None), (40, 45, HAND)], 2, id="hidden for long"),
+        pytest.param([(15, 20, HAND), (20, 40, None), (40, 45, HAND)], 2, id="hidden for long"),
         pytest.param([(5, 10, HAND), (12, 15, HAND)], 2, id="twice"),
     ],
 )

@@ -103,7 +103,7 @@ def test_black_and_frozen_pictures_are_no_pictures():
     with MjpegCamera(moving()) as server, watching(server.url) as cameras:
         wait_for(cameras, a="ok")
         server.picture = lambda: np.random.default_rng().integers(0, 8, (96, 256, 3), np.uint8)
-        wait_for(cameras, a="blank")
+        wait_for(cameras, a="dark")
         assert cameras.pictures() == {"a": None}
         server.picture = lambda: numbered(5)
         wait_for(cameras, a="frozen")
@@ -161,9 +161,15 @@ def test_no_space_on_a_usb_camera_blames_the_bus():
     assert "USB bus" in explain(av.error.OSError(errno.ENOSPC, "No space left on device"))
 
 
-def test_one_device_cannot_be_both_cameras():
+def test_one_device_cannot_be_both_cameras_and_a_bare_number_draws_a_warning(caplog):
+    first, second = (
+        CameraConfig(name="a", source="/dev/video97"),
+        CameraConfig(name="b", source="/dev/v4l/../video97"),
+    )
     with pytest.raises(InputError, match="one and the same"):
-        watching("/dev/video97", "/dev/v4l/../video97")
+        live.check_devices([first, second])
+    live.check_devices([first])
+    assert "by-path" in caplog.text
 
 
 def test_a_csi_camera_says_when_opencv_lacks_gstreamer():

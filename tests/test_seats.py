@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from edge.room.plan import places
-from tests.builders import SIZE_WH, Scene, classroom, counts, heads_of, replay
+from edge.demo.camera import aim
+from edge.room.plan import birds_eye, places
+from edge.vision.people import Sight
+from tests.builders import SIZE_WH, Scene, classroom, counts, heads_of, people_at, replay
 
 
 @pytest.mark.parametrize(
@@ -25,13 +29,13 @@ def test_rows_and_columns_come_out_as_the_room_has_them(rows, columns, aside_m, 
     points_m = np.array([(*place, 1.11) for place in seats.values()]) + rng.normal(0, 0.025, (len(seats), 3))
     heads = heads_of(room.pupils_camera(SIZE_WH, aside_m), points_m)
     heads[:, 2] *= rng.normal(1, 0.04, len(heads))
-    assert [place.label for place in places(heads, SIZE_WH)] == list(seats)
+    assert [place.label for place in places(birds_eye(heads, SIZE_WH))] == list(seats)
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 40])
 def test_scattered_seats_each_get_a_label_of_their_own(count):
     heads = np.random.default_rng(count).uniform((0, 0, 20), (1920, 1080, 80), (count, 3))
-    assert len({place.label for place in places(heads, SIZE_WH)}) == count
+    assert len({place.label for place in places(birds_eye(heads, SIZE_WH))}) == count
 
 
 def test_the_first_window_is_counted_from_its_start():
@@ -71,3 +75,112 @@ def test_two_views_of_one_class_count_it_once_and_cover_for_each_other():
     cameras = {"left": room.pupils_camera(SIZE_WH, -1.5), "right": room.pupils_camera(SIZE_WH, 1.5)}
     _, messages = replay(Scene(room, cameras=cameras, works=lambda name, t: name == "right" or t < 80), 180)
     assert [(m["people"], m["coverage"]) for m in messages if m["type"] == "window"] == [(20, 1)] * 3
+
+
+def restless(seat, time_s):
+    """Each pupil does things of their own, a few seconds at a time."""
+    rng = np.random.default_rng([int(time_s // 4), *seat.encode()])
+    return {str(rng.choice(["look_up", "look_down", "turn", "hand_raised"], p=[0.5, 0.3, 0.15, 0.05]))}
+
+
+def overlapping(room):
+    """Two cameras that each miss the far side of the front rows."""
+    return {name: aim((x, 0, 2.9), (x, 4.5, 1), 66, SIZE_WH) for name, x in (("left", -1.6), ("right", 1.6))}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_views_register_themselves_and_count_everyone_once(seed):
+    room = classroom(5, 8, seed)
+    cameras = overlapping(room)
+    assert len(replay(Scene(room, restless, cameras={"left": cameras["left"]}), 60)[0].seats) < 38
+    lesson, messages = replay(Scene(room, restless, cameras=cameras), 120)
+    assert [seat.label for seat in lesson.seats] == list(room.seats())
+    assert counts(lesson, "hand_raised") == counts(replay(Scene(room, restless), 120)[0], "hand_raised")
+    assert [(message["people"], message["partial"]) for message in messages[:2]] == [(40, False)] * 2
+
+
+def test_when_one_of_two_views_dies_the_window_says_that_it_is_partial():
+    room = classroom(5, 8)
+    scene = Scene(room, restless, cameras=overlapping(room), works=lambda name, t: name == "right" or t < 60)
+    _, (whole, partial, _) = replay(scene, 120)
+    assert (whole["partial"], partial["partial"], partial["state"], partial["coverage"]) == (
+        False,
+        True,
+        "observed",
+        1,
+    )
+    assert 25 < partial["people"] < whole["people"]
+
+
+def test_views_of_different_pupils_are_never_registered():
+    def does(seat, time_s):
+        return restless(seat, time_s) if seat[3] in "123678" else None
+
+    room = classroom(5, 8)
+    cameras = {
+        name: aim((x, 0, 2.9), (x, 4.5, 1), 50, SIZE_WH) for name, x in (("left", -2.6), ("right", 2.6))
+    }
+    assert [message["people"] for message in replay(Scene(room, does, cameras=cameras), 180)[1]] == [15] * 4
+
+
+def chair_backs(room, camera, *seats):
+    points_m = [(room.seats()[seat][0], room.seats()[seat][1] + 0.2, 0.82) for seat in seats]
+    return (heads_of(camera, points_m)[:, :2] / SIZE_WH).tolist()
+
+
+def grid_of(room, camera):
+    return {"corners": chair_backs(room, camera, "R1C1", "R1C5", "R4C5", "R4C1"), "rows": 4, "columns": 5}
+
+
+@pytest.mark.parametrize("way", ["corners", "listed"])
+def test_a_given_map_names_seats_even_when_the_front_row_and_a_column_are_empty(way):
+    room = classroom()
+    camera, taken = room.pupils_camera(SIZE_WH, 1), [seat for seat in room.seats() if "1" not in seat]
+    listed = {"listed": dict(zip(room.seats(), chair_backs(room, camera, *room.seats()), strict=True))}
+    scene = Scene(room, lambda seat, t: set() if seat in taken else None, cameras={"front": camera})
+    lesson, _ = replay(scene, 60, seats={"front": grid_of(room, camera) if way == "corners" else listed})
+    assert [seat.label for seat in lesson.seats] == taken
+
+
+def test_given_corners_register_two_views_of_a_class_that_does_nothing():
+    room = classroom()
+    cameras = {"left": room.pupils_camera(SIZE_WH, -1), "right": room.pupils_camera(SIZE_WH, 1)}
+    scene = Scene(room, cameras=cameras)
+
+    def samples(seconds, rate, whole=scene.samples):
+        for sample in whole(seconds, rate):  # each view misses one pupil
+            yield replace(
+                sample,
+                sights={
+                    name: replace(sight, people=sight.people[np.arange(20) != len(name)])
+                    for name, sight in sample.sights.items()
+                },
+            )
+
+    scene.samples = samples
+    assert replay(scene, 60)[1][0]["people"] == 19
+    assert (
+        replay(scene, 60, seats={name: grid_of(room, camera) for name, camera in cameras.items()})[1][0][
+            "people"
+        ]
+        == 20
+    )
+
+
+@pytest.mark.parametrize(
+    ("head", "jitter"), [((150, 420, 45), 0.003), ((1500, 120, 110), 0.1)], ids=["poster", "screen"]
+)
+def test_a_face_on_the_wall_is_not_the_tenth_pupil(head, jitter):
+    scene, rng = (
+        Scene(does=lambda seat, t: set() if seat[1] < "4" and seat[3] < "4" else None),
+        np.random.default_rng(0),
+    )
+
+    def samples(seconds, rate, whole=scene.samples):
+        for sample in whole(seconds, rate):
+            face = people_at(np.array([head]) + rng.normal(0, jitter * head[2], 3), [set()])
+            yield replace(sample, sights={"front": Sight(sample.sights["front"].people + face, SIZE_WH)})
+
+    scene.samples = samples
+    lesson, (window, _) = replay(scene, 60)
+    assert (len(lesson.seats), window["state"]) == (9, "suppressed")

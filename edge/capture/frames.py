@@ -1,6 +1,6 @@
 """What every source gives: pictures, each standing for a stretch of time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -20,7 +20,8 @@ class Tick:
 
     time_s: float
     duration_s: float
-    images: dict[str, Image | None]
+    images: Mapping[str, Image | None]
+    paused: bool = False
 
 
 class Recording(Protocol):

@@ -29,6 +29,7 @@ _FROZEN_S = 5.0  # a real sensor never repeats itself exactly
 _SILENT_S = 12.0
 _RETRY_S = (0.5, 10.0)  # first and longest
 _EXIT_S = 1.0
+_DARK_LEVEL = 30
 
 
 class LiveSource:
@@ -118,17 +119,19 @@ class LiveSource:
         self._ended.set()
 
 
+def check_devices(cameras: Sequence[CameraConfig]) -> None:
+    devices = [
+        source for source in dict.fromkeys(camera.source for camera in cameras) if source.startswith("/")
+    ]
+    if len({Path(device).resolve() for device in devices}) < len(devices):
+        raise InputError(f"{' and '.join(devices)} are one and the same device")
+    for device in filter(re.compile(r"/dev/video\d+").fullmatch, devices):
+        log.warning("%s can be another camera after a reboot; use its name under /dev/v4l/by-path", device)
+
+
 class LiveCameras:
     def __init__(self, cameras: Sequence[CameraConfig], rate: float) -> None:
         by_source = {camera.source: camera for camera in cameras}
-        if len({Path(source).resolve() if source.startswith("/") else source for source in by_source}) < len(
-            by_source
-        ):
-            raise InputError(f"{' and '.join(by_source)} are one and the same device")
-        for source in filter(re.compile(r"/dev/video\d+").fullmatch, by_source):
-            log.warning(
-                "%s can be another camera after a reboot; use its name under /dev/v4l/by-path", source
-            )
         self._cameras = cameras
         self._sources = {source: LiveSource(camera, rate) for source, camera in by_source.items()}
         self.states: dict[str, CameraState] = {camera.name: "down" for camera in cameras}
@@ -138,7 +141,9 @@ class LiveCameras:
         for camera in self._cameras:
             image, state = self._sources[camera.source].newest()
             pictures[camera.name] = frame_for(camera, image)
-            self.states[camera.name] = "blank" if state == "ok" and pictures[camera.name] is None else state
+            if image is not None and pictures[camera.name] is None:
+                state = "dark" if np.median(image[::16, ::16]) < _DARK_LEVEL else "covered"
+            self.states[camera.name] = state
         return pictures
 
     def faults(self) -> dict[str, str]:

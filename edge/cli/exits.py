@@ -19,8 +19,8 @@ def run_commands(app: Callable[[], object]) -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
 
 
-def stop_on_signal() -> threading.Event:
-    stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
-    return stop
+def on_signals(*numbers: signal.Signals) -> threading.Event:
+    event = threading.Event()
+    for number in numbers:
+        signal.signal(number, lambda *_: event.set())
+    return event

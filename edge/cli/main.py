@@ -1,12 +1,13 @@
 """The commands. Each imports what it needs when it runs, so that `--help` and `check` start quickly."""
 
+import signal
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edge.cli.exits import run_commands, stop_on_signal
+from edge.cli.exits import on_signals, run_commands
 
 app = typer.Typer(
     help="Counts classroom behaviours on this box, and publishes only anonymous room totals.",
@@ -25,13 +26,13 @@ OutFolder = Annotated[
 @app.command()
 def run(config: ConfigFile) -> None:
     """Read the cameras, count, and publish."""
-    stop = stop_on_signal()
+    stop, reload = on_signals(signal.SIGTERM, signal.SIGINT), on_signals(signal.SIGHUP)
     from edge.config.load import load_config
 
-    settings = load_config(config)
+    load_config(config)  # a mistake is reported before the slow imports
     from edge.pipeline import daemon
 
-    daemon.run(settings, stop)
+    daemon.serve(lambda: load_config(config), stop, reload)
 
 
 @app.command()
@@ -101,11 +102,46 @@ def status(
 
 
 @app.command()
+def pause(
+    config: ConfigFile,
+    length: Annotated[
+        str | None, typer.Option("--for", metavar="TIME", help="Such as 45m, 2h or 3d.")
+    ] = None,
+) -> None:
+    """Close the cameras until `resume`, or for a while. It outlasts a restart."""
+    from edge.cli import box
+
+    box.pause(config, length)
+
+
+@app.command()
+def resume(config: ConfigFile) -> None:
+    """End a pause."""
+    from edge.cli import box
+
+    box.resume(config)
+
+
+@app.command()
 def doctor(config: ConfigFile) -> None:
     """Check the engines, cameras, clock, disk and broker, and name each fix. Exits 1 on a failure."""
     from edge.cli import checks
 
     checks.doctor(config)
+
+
+@app.command()
+def calibrate(
+    config: ConfigFile,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to watch.")] = 30,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each view, with people blurred, here.")
+    ] = None,
+) -> None:
+    """Print the seat map, and warn of rows too small to read."""
+    from edge.cli import checks
+
+    checks.calibrate(config, seconds, picture)
 
 
 From = Annotated[

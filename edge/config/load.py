@@ -1,6 +1,7 @@
 """Reads a config file, and words what is wrong with one."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -9,7 +10,8 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from edge.config.types import Config, Section
+from edge.config.section import Section
+from edge.config.types import Config
 from edge.errors import InputError
 
 MAX_BYTES = 256_000
@@ -28,6 +30,31 @@ def load_config(path: Path) -> Config:
 
 
 def load_yaml(path: Path, kind: type[Settings]) -> Settings:
+    """A file may `include` one other, whose settings it adds to and overrides."""
+    settings, origins = _read(path)
+    if (included := settings.pop("include", None)) is not None:
+        if not isinstance(included, str):
+            raise InputError(f"{origins['include',]}: include: must be one file's name")
+        shared, shared_origins = _read(path.parent / included)
+        if "include" in shared:
+            raise InputError(
+                f"{shared_origins['include',]}: include: an included file cannot include another"
+            )
+        settings, origins = _merged(shared, settings), shared_origins | origins
+    try:
+        return kind.model_validate(settings, context=path.absolute().parent)
+    except ValidationError as error:
+        raise InputError("\n".join(_problems(error, kind, origins))) from None
+
+
+def _merged(shared: Any, own: Any) -> Any:
+    if not (isinstance(shared, dict) and isinstance(own, dict)):
+        return own
+    return shared | {name: _merged(shared.get(name), setting) for name, setting in own.items()}
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
+    """The settings, and the file and line of each."""
     lines: dict[Key, int] = {}
     try:
         with path.open("rb") as file:
@@ -36,9 +63,8 @@ def load_yaml(path: Path, kind: type[Settings]) -> Settings:
             raise InputError(f"{path}: a config may be at most {MAX_BYTES // 1000} kB")
         root = yaml.compose(raw, yaml.SafeLoader)
         if not isinstance(root, yaml.MappingNode):
-            required = ", ".join(name for name, field in kind.model_fields.items() if field.is_required())
-            raise InputError(f"{path}: holds no settings; it needs at least {required}")
-        return kind.model_validate(_plain(root, (), lines), context=path.absolute().parent)
+            raise InputError(f"{path}: holds no settings, which are lines such as site: north-campus")
+        return _plain(root, (), lines), {key: f"{path}:{line}" for key, line in lines.items()}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except RecursionError:
@@ -48,13 +74,10 @@ def load_yaml(path: Path, kind: type[Settings]) -> Settings:
         problem = str(error.problem).replace(
             "character '\\t' that cannot start any token", "a tab; indent with spaces"
         )
+        problem = re.sub(r"(undefined alias) .*", r"\1; put quotes round a value that starts with *", problem)
         raise InputError(f"{path}:{line}: {problem}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: is not text in UTF-8; save it as UTF-8") from None
-    except ValidationError as error:
-        raise InputError(
-            "\n".join(f"{path}:{problem}" for problem in _problems(error, kind, lines))
-        ) from None
 
 
 def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
@@ -82,12 +105,12 @@ def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
     return settings
 
 
-def _problems(error: ValidationError, kind: type[Section], lines: dict[Key, int]) -> Iterator[str]:
+def _problems(error: ValidationError, kind: type[Section], origins: dict[Key, str]) -> Iterator[str]:
     for problem in error.errors():
         key = problem["loc"]
-        line = next(lines[key[:length]] for length in range(len(key), -1, -1) if key[:length] in lines)
+        origin = next(origins[key[:length]] for length in range(len(key), -1, -1) if key[:length] in origins)
         name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
-        yield f"{line}: {name}: {_cause(problem, kind)}"
+        yield f"{origin}: {name}: {_cause(problem, kind)}"
 
 
 def _cause(problem: ErrorDetails, kind: type[Section]) -> str:
@@ -115,5 +138,5 @@ def _settings(annotation: Any, key: tuple[str, ...]) -> Iterator[tuple[str, ...]
         yield from _settings(inner, key)
     if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, Section):
         for name, field in annotation.model_fields.items():
-            yield (*key, name)
+            yield (*key, field.alias or name)
             yield from _settings(field.annotation, (*key, name))

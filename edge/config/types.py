@@ -3,10 +3,14 @@
 import hashlib
 import ipaddress
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, model_validator
+
+from edge.config.section import Section
+from edge.config.timetable import Timetable
 
 MIN_GROUP_FLOOR = 5
 WINDOW_FLOOR_S = 30
@@ -44,6 +48,12 @@ def _source(source: str, info: ValidationInfo) -> str:
     return str(_beside_config(Path(source), info))
 
 
+def _seat_label(label: str) -> str:
+    if not re.fullmatch(r"R[1-9][0-9]?C[1-9][0-9]?", label):
+        raise ValueError("a seat is named by its row and column, such as R2C3")
+    return label
+
+
 def _quarter_turns(degrees: int) -> int:
     if degrees % 90:
         raise ValueError("must be 0, 90, 180 or 270")
@@ -58,8 +68,32 @@ Runtime = Literal["auto", "tensorrt", "cpu"]
 Score = Literal["engagement", "expression", "concentration", "seat_grades", "teaching_quality"]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class SeatsConfig(Section):
+    """Where the seats are, in shares of the picture's width and height."""
+
+    corners: tuple[Point, Point, Point, Point] | None = None  # R1C1, then round by the end of row 1
+    rows: int | None = Field(None, ge=2, le=40)
+    columns: int | None = Field(None, ge=2, le=40)
+    listed: dict[Annotated[str, AfterValidator(_seat_label)], Point] = Field(default_factory=dict)
+
+    @property
+    def count(self) -> int:
+        return len(self.listed) or (self.rows or 0) * (self.columns or 0)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> "SeatsConfig":
+        grid = [part is not None for part in (self.corners, self.rows, self.columns)]
+        if grid != [not self.listed] * 3:
+            raise ValueError("give either corners, rows and columns, or listed")
+        if self.corners:
+            points = [complex(*corner) for corner in self.corners]
+            turns = [
+                ((points[i - 1] - points[i - 2]).conjugate() * (points[i] - points[i - 1])).imag
+                for i in range(4)
+            ]
+            if not (min(turns) > 0 or max(turns) < 0):
+                raise ValueError("corners must go round: front left, front right, back right, back left")
+        return self
 
 
 class CameraConfig(Section):
@@ -72,6 +106,7 @@ class CameraConfig(Section):
     half: Literal["left", "right"] | None = None
     rotate: Annotated[int, AfterValidator(_quarter_turns)] = 0
     flip: bool = False
+    seats: SeatsConfig | None = None
     masks: list[Annotated[list[Point], Field(min_length=3)]] = Field(default_factory=list)
 
     @property
@@ -160,6 +195,8 @@ class Config(Section):
     counting: CountingConfig = CountingConfig()
     privacy: PrivacyConfig = PrivacyConfig()
     scores: list[Score] = Field(default_factory=list)
+    timetable: Timetable | None = None
+    trust_clock: bool = False
     mqtt: MqttConfig | None = None
 
     @property

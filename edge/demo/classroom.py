@@ -12,7 +12,6 @@ from edge.demo import paint
 from edge.demo.camera import Camera, aim
 from edge.demo.figure import DESK_HEIGHT_M, Colour, Figure, Joints, Look, joints, random_colour
 
-_FIRST_ROW_M = 3.0
 _WALL_HEIGHT_M = 3.4
 _METAL = (70.0, 70.0, 75.0)
 _NOISE_LEVELS = 3.0
@@ -27,6 +26,7 @@ class Classroom:
     floor: Colour
     desk: Colour
     chair: Colour
+    first_row_m: float = 3.0  # from the board
 
     @property
     def half_width_m(self) -> float:
@@ -34,14 +34,14 @@ class Classroom:
 
     @property
     def depth_m(self) -> float:
-        return _FIRST_ROW_M + self.rows * self.pitch_m[1] + 1.2
+        return self.first_row_m + self.rows * self.pitch_m[1] + 1.2
 
     def seats(self) -> dict[str, tuple[float, float]]:
         """Each seat's place, by its label: row 1 is at the front, column 1 on the teacher's left."""
         return {
             f"R{row + 1}C{column + 1}": (
                 (column - (self.columns - 1) / 2) * self.pitch_m[0],
-                _FIRST_ROW_M + row * self.pitch_m[1],
+                self.first_row_m + row * self.pitch_m[1],
             )
             for row in range(self.rows)
             for column in range(self.columns)
@@ -50,8 +50,10 @@ class Classroom:
     def pupils_camera(self, size_wh: tuple[int, int], aside_m: float = 0, height_m: float = 2.9) -> Camera:
         """On the front wall, wide enough for the first row."""
         reach_m = self.half_width_m - 0.9 + 0.1 * abs(aside_m)
-        field_deg = 2 * np.degrees(np.arctan(reach_m / np.hypot(_FIRST_ROW_M, 1)))
-        return aim((aside_m, 0.05, height_m), (0.3 * aside_m, _FIRST_ROW_M + 1.6, 0.9), field_deg, size_wh)
+        field_deg = 2 * np.degrees(np.arctan(reach_m / np.hypot(self.first_row_m, 1)))
+        return aim(
+            (aside_m, 0.05, height_m), (0.3 * aside_m, self.first_row_m + 1.6, 0.9), field_deg, size_wh
+        )
 
     def teacher_camera(self, size_wh: tuple[int, int], aside_m: float = 0, height_m: float = 2.7) -> Camera:
         """On the back wall, zoomed in on the board."""

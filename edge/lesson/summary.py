@@ -5,6 +5,7 @@ from datetime import datetime
 import numpy as np
 from pydantic import BaseModel
 
+from edge.config.timetable import Tags
 from edge.config.types import Score
 from edge.lesson.windows import Totals, Window
 from edge.messages.types import Source, WindowState
@@ -43,6 +44,7 @@ class Lesson(BaseModel):
     source: Source
     model: str
     start: datetime
+    tags: Tags
     windows: list[WindowSummary]
     seats: list[SeatSummary]
     st: Missing = Missing(reason="this version does not measure S-T coding")

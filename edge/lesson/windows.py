@@ -33,6 +33,8 @@ class Window:
     durations_s: Floats  # (samples,)
     readings: Readings
     acts: Acts
+    partial: bool  # one of two pupils views was out for a tenth of the time or more
+    paused: bool  # for any of its time
     teacher_view_s: float = 0.0
     teacher_seen_s: float = 0.0
 

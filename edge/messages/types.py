@@ -15,7 +15,8 @@ Group = Annotated[int, Field(ge=MIN_GROUP_FLOOR, lt=2**31)]
 Version = Annotated[str, Field(pattern=r"^[0-9a-f]{8}$")]
 Backend = Literal["tensorrt-int8", "tensorrt-fp16", "cpu-int8", "cpu-float"]
 Setback = Literal["not_installed", "no_gpu", "failed", "wrong_answers"]
-CameraState = Literal["ok", "down", "frozen", "blank", "moved"]
+CameraState = Literal["ok", "down", "frozen", "covered", "dark", "moved", "closed"]
+ClosedFor = Literal["timetable", "pause", "clock"]
 Source = Literal["live", "recording"]
 WindowState = Literal["observed", "suppressed", "unobserved", "paused"]
 
@@ -61,6 +62,7 @@ class WindowMessage(Period):
     type: Literal["window"] = "window"
     state: WindowState
     coverage: Fraction
+    partial: bool
     sample_rate: float = Field(ge=0)
     people: Group | None = None
     read_share: Fraction | None = None
@@ -109,11 +111,16 @@ class HealthMessage(Sender):
     cameras: list[CameraHealth] = Field(max_length=2)
     runtime: Backend
     passed_over: list[PassedOver] = Field(max_length=3)
-    keeping_up: bool
+    closed_for: ClosedFor | None
+    closed_until: AwareDatetime | None
+    sample_rate: float | None = Field(ge=0)
+    temperature_c: int | None
     clock_trusted: bool
     backlog: Count
     refused: bool
     disk_free_mb: Count
+    lost_windows: Count
+    database_set_aside: bool
 
 
 Message = WindowMessage | LessonMessage | StatusMessage | HealthMessage

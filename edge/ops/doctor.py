@@ -1,28 +1,27 @@
 """Checks that a box is ready, and names the fix for what is not."""
 
 import shutil
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from edge.arrays import Image
-from edge.capture.live import LiveCameras
-from edge.capture.recordings import open_recordings, play
 from edge.config.types import CameraConfig, Config
 from edge.errors import InputError, RunError
 from edge.inference.engines import Engines, open_engines
-from edge.pipeline.clock import trusted_wall_s
+from edge.messages.types import topic_for
+from edge.ops.watching import watch
+from edge.pipeline.clock import Clock
 from edge.publish.call import try_broker
 from edge.store.status import Status, read_status
 from edge.vision.people import PRESENT_SCORE
 from edge.vision.reading import READABLE_HEAD_PX, read_picture_fully
 
-_FIRST_PICTURE_S = 10.0
 _LEAST_FREE_MB = 500
+_DIM_LEVEL = 45
 
 
 @dataclass(frozen=True)
@@ -32,22 +31,13 @@ class Finding:
     words: str
 
 
-def first_pictures(config: Config) -> tuple[dict[str, Image | None], dict[str, str]]:
-    """A picture from each camera, and the fault of each that is down."""
-    if not config.cameras[0].live:
-        return next(play(open_recordings(config.cameras), config.cameras, config.sample_rate)).images, {}
-    with closing(LiveCameras(config.cameras, config.sample_rate)) as cameras:
-        deadline_s = time.monotonic() + _FIRST_PICTURE_S
-        while (
-            any(picture is None for picture in cameras.pictures().values()) and time.monotonic() < deadline_s
-        ):
-            time.sleep(0.1)
-        return cameras.pictures(), cameras.faults()
-
-
 def _picture(camera: CameraConfig, image: Image, engines: Engines, min_group: int) -> Iterator[Finding]:
     subject, people = f"camera {camera.name}", read_picture_fully(engines, image, PRESENT_SCORE)
     yield Finding("ok", subject, f"{image.shape[1]}x{image.shape[0]}, {len(people)} people in view")
+    if image.mean() < _DIM_LEVEL:
+        yield Finding(
+            "warn", subject, "the picture is dim; switch the lights on, or turn the camera from the windows"
+        )
     if camera.view == "pupils" and len(people):
         if small := int(np.sum(people.heads[:, 2] < READABLE_HEAD_PX)):
             yield Finding(
@@ -78,7 +68,8 @@ def _seeing(config: Config) -> Iterator[Finding]:
                 "ok" if setback == "not_installed" else "warn", "engines", f"not using {backend}: {detail}"
             )
         try:
-            pictures, faults = first_pictures(config)
+            with watch(config) as (ticks, faults):
+                pictures = next(ticks).images
         except InputError as error:
             yield Finding("FAIL", "cameras", str(error))
             return
@@ -98,7 +89,7 @@ def _from_daemon(status: Status) -> Iterator[Finding]:
     yield Finding("ok", "engines", f"{status.health.runtime}, in the running daemon")
     for camera in status.health.cameras:
         yield Finding(
-            "ok" if camera.state == "ok" else "warn" if camera.state == "moved" else "FAIL",
+            "ok" if camera.state in ("ok", "closed") else "warn" if camera.state == "moved" else "FAIL",
             f"camera {camera.name}",
             camera.state,
         )
@@ -108,12 +99,19 @@ def _from_daemon(status: Status) -> Iterator[Finding]:
 def examine(config: Config) -> Iterator[Finding]:
     status = read_status(config.state_dir)
     yield from _from_daemon(status) if status and status.running else _seeing(config)
-    if trusted_wall_s() is None:
+    if Clock(config.trust_clock).trusted_s() is None:
         yield Finding(
-            "warn", "clock", "not synchronised, so times are marked untrusted; run timedatectl set-ntp true"
+            "FAIL" if config.timetable else "warn", "clock", "not synchronised; run timedatectl set-ntp true"
         )
     else:
         yield Finding("ok", "clock", "synchronised")
+    given = [camera.seats.count for camera in config.cameras if camera.seats]
+    if given and max(given) < config.privacy.min_group:
+        yield Finding(
+            "warn",
+            "seats",
+            f"{max(given)} seats can never make the minimum group of {config.privacy.min_group}",
+        )
     nearest = next(
         folder for folder in (config.state_dir, *config.state_dir.absolute().parents) if folder.exists()
     )
@@ -123,5 +121,5 @@ def examine(config: Config) -> Iterator[Finding]:
     else:
         yield Finding("ok", "disk", f"{free_mb} MB free")
     if config.mqtt:
-        problem = try_broker(config.mqtt)
-        yield Finding("FAIL" if problem else "ok", "broker", problem or "accepts this box's login")
+        problem = try_broker(config.mqtt, topic_for(config.site, config.room, "doctor"))
+        yield Finding("FAIL" if problem else "ok", "broker", problem or "accepts this box's login and topics")

@@ -14,7 +14,8 @@ def inventory(config: Config) -> Iterator[str]:
     yield "SEEN, in memory only"
     for camera in config.cameras:
         yield f"  {camera.name}: {camera.view} view, {shown(camera.source)}, masks: {len(camera.masks)}"
-    yield f"  Up to {config.sample_rate:g} pictures a second, whenever the daemon runs. No sound."
+    when = "in timetabled lessons only" if config.timetable else "day and night, as there is no timetable"
+    yield f"  Up to {config.sample_rate:g} pictures a second, {when}, unless paused. No sound."
     yield f"  For each person: head position, upper-body keypoints, and {', '.join(BEHAVIOURS)}."
     yield f"  Output by the network, but unused: an embedding, {', '.join(DETAILS)}."
     yield "  No face is recognised, and no emotion, engagement or grade is computed."
@@ -22,6 +23,8 @@ def inventory(config: Config) -> Iterator[str]:
     yield f"KEPT in {config.state_dir}, for {days} days"
     yield "  For each lesson and seat: time seated, time readable, and each behaviour's count and duration."
     yield "  For each window: unrounded room totals, and which seats were read and raised a hand."
+    if config.timetable:
+        yield "  For each lesson: the timetable's teacher, group and kind."
     if any(camera.view == "teacher" for camera in config.cameras):
         yield "  For each window: how long someone was on their feet in the teacher view."
     yield f"  Where each seat lies in the picture, until {days} days after the last lesson."

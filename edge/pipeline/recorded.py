@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 
 from edge.capture.frames import Recording, Tick
 from edge.capture.recordings import play
+from edge.config.timetable import Tags
 from edge.config.types import Config
 from edge.inference.engines import Engines
 from edge.lesson.summary import Lesson
@@ -29,7 +30,7 @@ def record_lesson(
     for offset_s, in_window in split_into_windows(samples, config.window_seconds):
         window = counter.count(offset_s, in_window)
         start = datetime.fromtimestamp(start_s + offset_s, timezone.utc)
-        lesson = recorder.record(window, counter.room.labels(), start, clock_trusted=False)
+        lesson = recorder.record(window, counter.room.labels(), start, clock_trusted=False, tags=Tags())
     recorder.end_lesson()
     return lesson
 

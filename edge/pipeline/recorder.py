@@ -2,8 +2,10 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
+from edge.config.timetable import Tags
 from edge.config.types import Config
 from edge.lesson.summary import summarise
 from edge.lesson.windows import Window
@@ -20,9 +22,12 @@ class Recorder:
         self._db, self._outbox, self._stream = db, Outbox(db), stream_id(db)
         self._min_group, self._source = config.privacy.min_group, source
         self._lesson: Period | None = None
-        self.end_lesson()  # one that a crash left open
+        with suppress(sqlite3.OperationalError):  # with a full disk it waits for the next lesson's end
+            self.end_lesson()  # one that a crash left open
 
-    def record(self, window: Window, labels: Sequence[str], start: datetime, clock_trusted: bool) -> int:
+    def record(
+        self, window: Window, labels: Sequence[str], start: datetime, clock_trusted: bool, tags: Tags
+    ) -> int:
         """Store a window in one transaction, opening a lesson if need be. Returns the lesson's number."""
         with self._db:
             seq = lessons.take_seq(self._db, "window")
@@ -48,7 +53,7 @@ class Recorder:
             message = gate.window_message(period, window, released)
             totals = window.totals(window.readings.usable)
             lessons.add_window(
-                self._db, lesson, seq, summarise(window, totals, start, message.state), released
+                self._db, lesson, tags, seq, summarise(window, totals, start, message.state), released
             )
             lessons.add_seat_counts(self._db, lesson.seq, labels, totals)
             self._outbox.add(message)
@@ -56,7 +61,7 @@ class Recorder:
         return lesson.seq
 
     def end_lesson(self) -> None:
+        self._lesson = None
         with self._db:
             for lesson in lessons.open_lessons(self._db):
                 self._outbox.add(gate.lesson_message(lesson, lessons.close_lesson(self._db, lesson.seq)))
-        self._lesson = None

@@ -52,8 +52,9 @@ def window_message(period: Period, window: Window, released: Released | None) ->
     state: WindowState = "observed" if released else "suppressed" if _observable(window) else "unobserved"
     return WindowMessage(
         **dict(period),
-        state=state,
+        state="paused" if window.paused else state,
         coverage=round(window.coverage, 2),
+        partial=window.partial,
         sample_rate=round(window.sample_rate, 2),
         people=released.people if released else None,
         read_share=_in_steps(released.read_share) if released else None,
@@ -83,7 +84,7 @@ def lesson_message(period: Period, windows: Sequence[Released | None]) -> Lesson
 
 
 def _observable(window: Window) -> bool:
-    return window.coverage >= _LEAST_COVERAGE - _SLACK
+    return not window.paused and window.coverage >= _LEAST_COVERAGE - _SLACK
 
 
 def _in_steps(share: float) -> float:

@@ -59,10 +59,11 @@ def call_broker(config: MqttConfig) -> Iterator[Call]:
         client.disconnect()
 
 
-def try_broker(config: MqttConfig) -> str | None:
-    """What stops a login, if anything does."""
+def try_broker(config: MqttConfig, topic: str) -> str | None:
+    """What stops a login, or an empty message on `topic`, if anything does."""
     try:
-        with call_broker(config):
-            return None
+        with call_broker(config) as call:
+            call.publish(topic, b"")
     except (InputError, RunError) as error:
         return str(error)
+    return None

@@ -53,7 +53,7 @@ def _seat_grids(lesson: Lesson) -> dict[str, list[list[SeatSummary | None]]]:
     return {
         camera: [
             [seats.get((row, column)) for column in range(1, max(column for _, column in seats) + 1)]
-            for row in range(max(row for row, _ in seats), 0, -1)
+            for row in range(max(seats)[0], min(min(seats)[0], 1) - 1, -1)
         ]
         for camera, seats in places.items()
     }

@@ -11,14 +11,15 @@ from edge.room.matching import NOBODY, match
 
 _HEAD_M = 0.21
 _LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its line
-_ROW_GAP_M, _COLUMN_GAP_M = 0.55, 0.42  # lines are at least this far apart
-_LINE_WORTH = 2.0  # the squared error, in gaps, that a line must save
+_ROW_PITCH_M, _COLUMN_PITCH_M = 1.0, 0.75  # in a usual room
+_NEAREST_PITCHES = 0.55  # lines are at least this far apart
+_LINE_WORTH = 0.25  # the squared error, in pitches, that a line must save for each of its seats
 _FOCAL_WIDTHS = 0.7  # a 70 degree lens; a wrong guess only stretches the view
 
 
 @dataclass(frozen=True)
 class Place:
-    row: int  # 1 is the front
+    row: int  # 1 is the front; 0 is for a seat that a given map lacks
     column: int  # 1 is on the teacher's left
 
     @property
@@ -26,25 +27,39 @@ class Place:
         return f"R{self.row}C{self.column}"
 
 
+def _size_plane(heads: Floats, size_wh: tuple[int, int]) -> Floats:
+    """Seated heads lie in a plane, so their size is linear in x and y. Gives the three terms."""
+    mean = heads.mean(0)
+    terms = np.column_stack([(heads[:, :2] - mean[:2]) / size_wh[0], np.ones(len(heads))]) / heads[:, 2:]
+    # One row alone says nothing about depth, so lean a little on a usual camera: level, and looking down.
+    prior, usual = np.diag([0.3, 0.02, 0]) / mean[2], np.array([0, 3.5 * mean[2], 0])
+    weights = np.ones(len(heads))
+    for _ in range(6):  # a face on a screen must not tilt the plane
+        plane = np.linalg.lstsq(
+            np.vstack([terms * weights[:, None], prior]), np.append(weights, prior @ usual), rcond=None
+        )[0]
+        weights = 1 / np.hypot(1, (terms @ plane - 1) / 0.12)
+    slopes = plane[:2] / size_wh[0]
+    return np.array([*slopes, plane[2] - slopes @ mean[:2]])
+
+
+def expected_sizes(heads: Floats, size_wh: tuple[int, int]) -> Floats:
+    """The size that a seated head would have at each head's place in the picture."""
+    plane = _size_plane(heads, size_wh)
+    sizes_px: Floats = heads[:, :2] @ plane[:2] + plane[2]
+    return sizes_px
+
+
 def birds_eye(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     """Metres right of and away from the camera."""
-    # Seated heads lie in a plane, so their size is linear in x and y.
-    centred = heads[:, :2] - np.array(size_wh) / 2
-    mean_px = heads[:, :2].mean(0) - np.array(size_wh) / 2
-    terms = np.column_stack([(centred - mean_px) / size_wh[0], np.ones(len(heads))]) / heads[:, 2:]
-    # One row alone says nothing about depth, so lean a little on a usual camera: level, and looking down.
-    size_px = heads[:, 2].mean()
-    prior, usual = np.diag([0.3, 0.02, 0]) / size_px, np.array([0, 3.5 * size_px, 0])
-    plane = np.linalg.lstsq(
-        np.vstack([terms, prior]), np.append(np.ones(len(heads)), prior @ usual), rcond=None
-    )[0]
-    sizes = heads[:, 2] * np.clip(terms @ plane, 0.5, 2)
+    if not len(heads):
+        return np.empty((0, 2))
+    plane, middle, focal_px = _size_plane(heads, size_wh), np.array(size_wh) / 2, _FOCAL_WIDTHS * size_wh[0]
+    sizes_px = np.clip(expected_sizes(heads, size_wh), heads[:, 2] / 2, heads[:, 2] * 2)
     points_m = (
-        np.column_stack([centred, np.full(len(heads), _FOCAL_WIDTHS * size_wh[0])]) * _HEAD_M / sizes[:, None]
+        np.column_stack([heads[:, :2] - middle, np.full(len(heads), focal_px)]) * _HEAD_M / sizes_px[:, None]
     )
-    down = np.array(
-        [*plane[:2], (plane[2] * size_wh[0] - plane[:2] @ mean_px) / (_FOCAL_WIDTHS * size_wh[0])]
-    )
+    down = np.array([*plane[:2], (plane[2] + plane[:2] @ middle) / focal_px])
     away = np.cross([1, 0, 0], down)
     axes = np.array([np.cross(down, away), away])
     return np.asarray(points_m @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T)
@@ -101,29 +116,42 @@ def _settle(across_m: Floats, centres_m: Floats, crossing: Ints) -> tuple[Ints, 
     return lines, float(((across_m - centres_m[lines]) ** 2).sum())
 
 
-def _best_lines(across_m: Floats, gap_m: float, crossing: Ints) -> Ints:
+def _pitch(across_m: Floats, crossing: Ints, usual_m: float) -> float:
+    """The step between neighbours on a crossing line. A low quantile, as seats may be empty."""
+    steps_m = np.concatenate([np.diff(np.sort(across_m[crossing == other])) for other in np.unique(crossing)])
+    return float(np.quantile(steps_m, 0.4).clip(0.4 * usual_m, 3 * usual_m)) if len(steps_m) >= 3 else usual_m
+
+
+def _best_lines(across_m: Floats, crossing: Ints, usual_m: float) -> Ints:
     """Tall and short pupils make a far row look like two, so a line must earn its place."""
-    centres_m = _centres(across_m, _lines(across_m, gap_m))
+    pitch_m = _pitch(across_m, crossing, usual_m)
+    centres_m = _centres(across_m, _lines(across_m, _NEAREST_PITCHES * pitch_m))
     fullest = across_m[crossing == np.bincount(crossing).argmax()]
     left_over = match((fullest[:, None] - centres_m) ** 2, np.inf) == NOBODY
     lines, error = _settle(across_m, np.sort(np.append(centres_m, fullest[left_over])), crossing)
     while len(centres_m := _centres(across_m, lines)) > len(fullest):
-        fewer = (_settle(across_m, np.delete(centres_m, line), crossing) for line in range(len(centres_m)))
-        candidate, its_error = min(fewer, key=lambda pair: pair[1])
-        if its_error - error > _LINE_WORTH * gap_m**2:
+        fewer = [_settle(across_m, np.delete(centres_m, line), crossing) for line in range(len(centres_m))]
+        costs = (np.array([its_error for _, its_error in fewer]) - error) / np.bincount(lines)
+        if costs.min() > _LINE_WORTH * pitch_m**2:
             break
-        lines, error = candidate, its_error
+        lines, error = fewer[costs.argmin()]
     return _ranks(_centres(across_m, lines).argsort().argsort()[lines])
 
 
-def places(heads: Floats, size_wh: tuple[int, int]) -> list[Place]:
-    """A place of its own for each seat, seen by a camera at the front of the room."""
-    if not len(heads):
+def places(points_m: Floats) -> list[Place]:
+    """A place of its own for each seat in the bird's-eye view of a camera at the front of the room."""
+    if not len(points_m):
         return []
-    points_m = birds_eye(heads, size_wh)
-    depth_m, row_angle = _across_lines(points_m, np.radians(np.arange(45, 136, 1.5)))
-    width_m, _ = _across_lines(points_m, row_angle - np.radians(np.arange(66, 115, 1.5)))
-    columns = _best_lines(width_m, _COLUMN_GAP_M, _lines(depth_m, _ROW_GAP_M))
-    rows = _best_lines(depth_m, _ROW_GAP_M, columns)
-    columns = _best_lines(width_m, _COLUMN_GAP_M, rows)
+    for _ in range(2):
+        depth_m, row_angle = _across_lines(points_m, np.radians(np.arange(45, 136, 1.5)))
+        width_m, _ = _across_lines(points_m, row_angle - np.radians(np.arange(54, 127, 1.5)))
+        columns = _lines(width_m, _NEAREST_PITCHES * _COLUMN_PITCH_M)
+        # Depth is only as right as the guess at the lens, so rescale it to usual rows and look again.
+        stretch = _ROW_PITCH_M / _pitch(depth_m, columns, _ROW_PITCH_M)
+        if abs(stretch - 1) < 0.25:
+            break
+        points_m = points_m * (1, stretch)
+    for _ in range(2):
+        rows = _best_lines(depth_m, columns, _ROW_PITCH_M)
+        columns = _best_lines(width_m, rows, _COLUMN_PITCH_M)
     return [Place(row + 1, column + 1) for row, column in zip(rows.tolist(), columns.tolist(), strict=True)]

@@ -1,4 +1,4 @@
-"""All pupils views together. Each pupil counts once."""
+"""One or two pupils views together. Each pupil counts once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge.arrays import Floats
-from edge.room.plan import Place, places
+from edge.config.types import CameraConfig
+from edge.room.given import given_seats, named_places
+from edge.room.matching import NOBODY
+from edge.room.plan import Place, birds_eye, places
+from edge.room.registration import Evidence, carried_over, register
 from edge.room.seats import SeatMap
 from edge.room.view import Readings, View, read_view
+from edge.vision.names import BEHAVIOURS
 from edge.vision.people import Sight
 
 SeatId = tuple[str, int]  # the camera's name, and the seat's row in that camera's map
@@ -19,59 +24,137 @@ class Sample:
     time_s: float
     duration_s: float
     sights: Mapping[str, Sight | None]  # by camera name; None without a usable picture
+    paused: bool = False
 
 
 class Room:
-    def __init__(self, seat_maps: Mapping[str, SeatMap]) -> None:
-        self._views = {name: View(seats) for name, seats in seat_maps.items()}
-        self.seats: list[SeatId] = []  # the columns of the readings; only ever appended to
+    def __init__(self, cameras: Sequence[CameraConfig], seat_maps: Mapping[str, SeatMap]) -> None:
+        self._given = {camera.name: camera.seats for camera in cameras if camera.seats}
+        # A view with a given map comes first, as the other takes its names.
+        ordered = sorted(cameras, key=lambda camera: not camera.seats)
+        self._views = {camera.name: View(seat_maps.get(camera.name, SeatMap())) for camera in ordered}
+        self._evidence = Evidence()
+        self._twins: dict[SeatId, SeatId] | None = (
+            None  # second view to first; None until they are registered
+        )
+        self._columns: dict[SeatId, int] = {}  # of the readings; only ever added to
 
     @property
     def seat_maps(self) -> dict[str, SeatMap]:
         return {name: view.seats for name, view in self._views.items()}
 
+    @property
+    def shared_seats(self) -> int:
+        return len(self._twins or ())
+
     def read(self, samples: Sequence[Sample]) -> Readings:
         times_s, durations_s = np.array([(sample.time_s, sample.duration_s) for sample in samples]).T
         readings = {name: self._read_view(name, samples, times_s, durations_s) for name in self._views}
-        shape = (len(samples), len(self.seats))
-        first = next(iter(readings.values()))
+        if len(readings) == 2:
+            self._evidence = self._evidence.plus(*readings.values())
+            self._twins = self._pair_up()
+        shape = (len(samples), len(self._columns))
         fused = Readings(
             np.zeros(len(samples), bool),
             np.zeros(shape, bool),
             np.zeros(shape, bool),
-            np.zeros((*shape, first.chances.shape[2])),
+            np.zeros((*shape, len(BEHAVIOURS))),
+            np.zeros((*shape, 3)),
         )
-        # Two views may show the same pupils, so a sample comes from one: the view that reads the most.
+        quality = np.zeros(shape)
         for name, seen in sorted(readings.items(), key=lambda pair: -pair[1].read.sum()):
-            rows = seen.usable & ~fused.usable
-            cells = np.ix_(rows, np.array([camera == name for camera, _ in self.seats], bool))
+            # Views that are not registered may show the same pupils, so a sample then comes from one alone.
+            rows = seen.usable & (~fused.usable | (self._twins is not None))
             fused.usable[rows] = True
-            fused.seated[cells], fused.read[cells], fused.chances[cells] = (
-                seen.seated[rows],
-                seen.read[rows],
-                seen.chances[rows],
-            )
+            for index, size_px in enumerate(self._views[name].seats.heads[:, 2]):
+                column = self._columns[(self._twins or {}).get((name, index), (name, index))]
+                fused.seated[rows, column] |= seen.seated[rows, index]
+                # A head that is often lost is half hidden, and that costs more than a few pixels.
+                own = size_px * seen.read[seen.usable, index].mean() ** 4 if seen.usable.any() else 0
+                better = rows & seen.read[:, index] & (own > quality[:, column])
+                fused.read[better, column], quality[better, column] = True, own
+                fused.chances[better, column] = seen.chances[better, index]
+                fused.heads[better, column] = seen.heads[better, index]
         return fused
 
     def _read_view(
         self, name: str, samples: Sequence[Sample], times_s: Floats, durations_s: Floats
     ) -> Readings:
-        sights = [sample.sights[name] for sample in samples]
-        view = self._views[name]
+        sights, view = [sample.sights[name] for sample in samples], self._views[name]
         if latest := next(filter(None, reversed(sights)), None):
             view = replace(view, seats=view.seats.resized(latest.size_wh))
         # A camera that came back at another size has nothing to say for the time before.
         people = [sight.people if sight and sight.size_wh == view.seats.size_wh else None for sight in sights]
         self._views[name], readings = read_view(view, people, times_s, durations_s)
-        self.seats += [
-            (name, index) for index in range(readings.read.shape[1]) if (name, index) not in self.seats
-        ]
+        for index in range(readings.read.shape[1]):
+            self._columns.setdefault((name, index), len(self._columns))
         return readings
 
+    def _pupils(self, name: str) -> tuple[list[SeatId], Floats]:
+        view = self._views[name]
+        return [(name, index) for index in np.flatnonzero(view.pupils).tolist()], view.seats.heads[
+            view.pupils
+        ]
+
+    def _from_above(self, name: str) -> tuple[list[SeatId], Floats]:
+        seats, heads = self._pupils(name)
+        return seats, birds_eye(heads, self._views[name].seats.size_wh)
+
+    def _named(self, name: str) -> dict[SeatId, Place]:
+        seats, heads = self._pupils(name)
+        given = given_seats(self._given[name], self._views[name].seats.size_wh)
+        return dict(zip(seats, named_places(heads, given), strict=True))
+
+    def _pair_up(self) -> dict[SeatId, SeatId] | None:
+        if len(self._given) == 2:
+            first_names, second_names = map(self._named, self._views)
+            by_place = {place: seat for seat, place in first_names.items()}
+            pairs = {seat: by_place[place] for seat, place in second_names.items() if place in by_place}
+            # Seats that both maps lack could be the same pupils twice.
+            return (
+                None
+                if all(
+                    any(not place.row for place in names.values()) for names in (first_names, second_names)
+                )
+                else pairs
+            )
+        (first, first_m), (second, second_m) = map(self._from_above, self._views)
+        both = np.ix_(*(view.pupils for view in reversed(self._views.values())))
+        twins = register(second_m, first_m, self._evidence.correlation[both])
+        return (
+            None
+            if twins is None
+            else {seat: first[twin] for seat, twin in zip(second, twins, strict=True) if twin != NOBODY}
+        )
+
+    def places(self) -> dict[SeatId, tuple[str, Place]]:
+        """Each pupil's seat's place, with the camera's name if it is numbered apart from the first view's."""
+        twins, found = self._twins or {}, dict[SeatId, tuple[str, Place]]()
+        if twins and not self._given:
+            (first, first_m), (second, second_m) = map(self._from_above, self._views)
+            rows = np.array([first.index(twins[seat]) if seat in twins else NOBODY for seat in second])
+            points_m = np.vstack([first_m, carried_over(second_m, first_m, rows)[rows == NOBODY]])
+            seats = first + [seat for seat in second if seat not in twins]
+            found = {seat: ("", place) for seat, place in zip(seats, places(points_m), strict=True)}
+        else:
+            for order, name in enumerate(self._views):
+                seats, points_m = self._from_above(name)
+                own = (
+                    self._named(name)
+                    if name in self._given
+                    else dict(zip(seats, places(points_m), strict=True))
+                )
+                found |= {
+                    seat: (name if order and name not in self._given else "", place)
+                    for seat, place in own.items()
+                }
+        return found | {seat: found[twin] for seat, twin in twins.items()}
+
     def labels(self) -> list[str]:
-        """One for each of `seats`. Those that only a second camera knows carry its name."""
-        found: dict[SeatId, tuple[str, Place]] = {}
-        for order, (name, seats) in enumerate(self.seat_maps.items()):
-            for index, place in enumerate(places(seats.heads, seats.size_wh)):
-                found[name, index] = (f"{name} " if order else "", place)
-        return [found[seat][0] + found[seat][1].label for seat in self.seats]
+        """One for each column of the readings."""
+        found = self.places()
+        unplaced = {seat: ("", Place(0, column + 1)) for seat, column in self._columns.items()}
+        return [
+            f"{camera} {place.label}".lstrip()
+            for camera, place in ((unplaced | found)[seat] for seat in self._columns)
+        ]

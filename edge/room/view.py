@@ -7,12 +7,16 @@ import numpy as np
 
 from edge.arrays import Bools, Floats, Ints
 from edge.room.matching import NOBODY
+from edge.room.plan import expected_sizes
 from edge.room.seats import SETTLE_S, SeatMap, settled_spots
 from edge.room.tracking import Tracks, rise_sizes, track
 from edge.vision.names import BEHAVIOURS
 from edge.vision.people import People
 
 _STANDING = BEHAVIOURS.index("standing")
+_STILL_SIZES = 0.015
+_ODD_SIZE = 2.0
+_LEAST_TO_COMPARE = 6
 _RISEN_SIZES = (0.3, 0.8)
 
 
@@ -24,6 +28,7 @@ class Readings:
     seated: Bools  # (samples, seats): the seat's pupil was there, sitting or standing at it
     read: Bools  # (samples, seats): and was readable
     chances: Floats  # (samples, seats, BEHAVIOURS), 0 where not read
+    heads: Floats  # (samples, seats, 3), in the picture that the seat was read from
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,19 @@ class View:
     seats: SeatMap = field(default_factory=SeatMap)
     tracks: Tracks = field(default_factory=Tracks)
     watched_s: float = 0.0
+    restlessness: Floats = field(default_factory=lambda: np.empty(0))  # each seat's most, in head sizes
+
+    @property
+    def pupils(self) -> Bools:
+        """Which seats are people's. A poster never stirs, and a face on a screen has the wrong size."""
+        stirred = np.pad(
+            self.restlessness, (0, len(self.seats) - len(self.restlessness)), constant_values=np.nan
+        )
+        if np.isfinite(stirred).sum() < _LEAST_TO_COMPARE:
+            return np.ones(len(self.seats), bool)
+        still = stirred < min(_STILL_SIZES, float(np.nanmedian(stirred)) / 4)
+        fit = expected_sizes(self.seats.heads, self.seats.size_wh) / self.seats.heads[:, 2]
+        return ~still & (fit > 1 / _ODD_SIZE) & (fit < _ODD_SIZE)
 
 
 def _track_all(
@@ -81,4 +99,16 @@ def read_view(
     seats = seats.refined((heads * sitting_s[..., None]).sum(0) / np.maximum(seconds, 1e-9)[:, None], seconds)
     # A fixed camera knows what one crop cannot: a pupil whose head has not gone up has not stood up.
     chances[..., _STANDING] *= np.interp(rise_sizes(seats.heads, heads), _RISEN_SIZES, (0, 1))
-    return View(seats, tracks, watched_s), Readings(usable, seated, read, chances * read[..., None])
+    before = np.pad(view.restlessness, (0, len(seats) - len(view.restlessness)), constant_values=np.nan)
+    view = View(seats, tracks, watched_s, np.fmax(before, _restlessness(heads, seated, durations_s)))
+    seated, read = seated & view.pupils, read & view.pupils
+    return view, Readings(usable, seated, read, chances * read[..., None], heads)
+
+
+def _restlessness(heads: Floats, seated: Bools, durations_s: Floats) -> Floats:
+    """How far each seat's head strayed from its mean, in head sizes. NaN for one seen too briefly to tell."""
+    weights = seated[..., None] / np.maximum(seated.sum(0), 1)[:, None]
+    mean = (heads * weights).sum(0)
+    spread_px = np.sqrt((((heads - mean) ** 2 * weights)[..., :2]).sum((0, 2)))
+    long_enough = (durations_s @ seated >= 2 * SETTLE_S - 1) & (seated.sum(0) >= 5)
+    return np.where(long_enough, spread_px / np.maximum(mean[:, 2], 1), np.nan)

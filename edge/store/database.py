@@ -2,7 +2,10 @@
 
 import errno
 import fcntl
+import logging
+import math
 import os
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,6 +13,7 @@ from pathlib import Path
 
 from edge.errors import InputError, RunError
 
+log = logging.getLogger(__name__)
 FILE_NAME = "edge.sqlite"
 FORMAT = 1
 
@@ -36,14 +40,47 @@ def locked(state_dir: Path) -> Iterator[None]:
         os.close(folder)
 
 
+def _unfit(path: Path, owner: str) -> str | None:
+    with closing(sqlite3.connect(path)) as db:
+        try:
+            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                return "it is damaged"
+        except sqlite3.OperationalError:  # a full disk or a lock, and no reason to give up the file
+            raise
+        except sqlite3.DatabaseError:
+            return "it is damaged"
+        _prepare(db, str(path))
+        found = db.execute("SELECT owner FROM stream").fetchone()[0]
+        return None if found in (None, owner) else "it comes from another box or room"
+
+
 @contextmanager
-def open_for_writing(state_dir: Path) -> Iterator[sqlite3.Connection]:
-    path = state_dir / FILE_NAME
+def open_for_writing(state_dir: Path, owner: str = "") -> Iterator[sqlite3.Connection]:
+    """A database that is damaged or is another `owner`'s is set aside, and a fresh stream begins."""
+    path, aside = state_dir / FILE_NAME, f"{FILE_NAME}.aside-{secrets.token_hex(4)}"
     with locked(state_dir):
         path.touch(0o600)  # SQLite gives its side files the same mode
+        if why := _unfit(path, owner):
+            log.warning("%s is set aside as %s, and a fresh stream begins: %s", path, aside, why)
+            for file in [path, *state_dir.glob(f"{FILE_NAME}-*")]:
+                file.rename(state_dir / file.name.replace(FILE_NAME, aside))
+            path.touch(0o600)
         with closing(sqlite3.connect(path)) as db:
             _prepare(db, str(path))
+            with db:
+                db.execute("UPDATE stream SET owner = ? WHERE owner IS NULL", (owner,))
+                for file in state_dir.glob(f"{FILE_NAME}.aside-????????") if why else ():
+                    db.execute(
+                        "INSERT INTO set_aside (name, why) VALUES (?, ?)",
+                        (file.name, why if file.name == aside else "earlier"),
+                    )
             yield db
+
+
+def set_aside_files(db: sqlite3.Connection, before_age_s: float = math.inf) -> dict[Path, str]:
+    folder = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
+    rows = db.execute("SELECT name, why FROM set_aside WHERE age_s < ?", (before_age_s,))
+    return {folder / name: why for name, why in rows if (folder / name).exists()}
 
 
 @contextmanager
@@ -57,12 +94,13 @@ def open_for_reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
 
 
 def erase(state_dir: Path) -> list[Path]:
-    """Delete all that the daemon keeps. Returns what is left, which is someone else's."""
+    """Delete all that the daemon keeps, but not a pause. Returns what else is left, which is not ours."""
     with locked(state_dir):
         own = (
             f"{FILE_NAME}*",
             "status.json",
             "status.part",
+            "pause.part",
             "engines/*.engine",
             "engines/*.timings",
             "engines/*.part",
@@ -71,7 +109,7 @@ def erase(state_dir: Path) -> list[Path]:
             path.unlink()
         with suppress(OSError):
             (state_dir / "engines").rmdir()
-        return sorted(state_dir.iterdir())
+        return sorted(path for path in state_dir.iterdir() if path.name != "pause")
 
 
 def throwaway() -> sqlite3.Connection:
@@ -81,10 +119,7 @@ def throwaway() -> sqlite3.Connection:
 
 
 def _prepare(db: sqlite3.Connection, name: str) -> None:
-    try:
-        found = db.execute("PRAGMA user_version").fetchone()[0]
-    except sqlite3.DatabaseError as error:
-        raise RunError(f"{name}: {error}; move it aside to start afresh") from None
+    found = db.execute("PRAGMA user_version").fetchone()[0]
     if found > FORMAT:
         raise RunError(
             f"{name} has format {found}, from a newer classroom-edge; this one reads up to {FORMAT}"

@@ -6,6 +6,7 @@ and running time otherwise. A box that boots in 1970 then neither keeps data for
 
 import sqlite3
 
+from edge.store.database import set_aside_files
 from edge.store.outbox import MAX_UNSENT
 
 _DAY_S = 86_400
@@ -27,6 +28,9 @@ def expire(db: sqlite3.Connection, keep_days: int, ran_s: float, trusted_wall_s:
         db.execute("DELETE FROM outbox WHERE sent AND age_s < ?", oldest)
         over = "SELECT row FROM outbox WHERE NOT sent ORDER BY row DESC LIMIT -1 OFFSET ?"
         dropped = db.execute(f"DELETE FROM outbox WHERE row IN ({over})", (MAX_UNSENT,)).rowcount
+    for aside in set_aside_files(db, *oldest):
+        for path in aside.parent.glob(f"{aside.name}*"):
+            path.unlink()
     if deleted:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
     return dropped

@@ -1,6 +1,7 @@
 -- Columns named age_s are on the age clock of expiry.py, not the wall clock.
 CREATE TABLE stream (
     id TEXT NOT NULL,
+    owner TEXT,  -- the hardware, site and room
     next_window INTEGER NOT NULL DEFAULT 1,
     next_lesson INTEGER NOT NULL DEFAULT 1,
     recorded_until_s INTEGER NOT NULL DEFAULT 0,
@@ -8,6 +9,8 @@ CREATE TABLE stream (
     trusted_wall_less_age_s REAL
 );
 INSERT INTO stream (id) VALUES (lower(hex(randomblob(4))));
+
+CREATE TABLE set_aside (name TEXT PRIMARY KEY, why TEXT NOT NULL, age_s REAL NOT NULL DEFAULT 0);
 
 CREATE TABLE seat_maps (
     camera TEXT PRIMARY KEY,
@@ -20,6 +23,7 @@ CREATE TABLE seat_maps (
 CREATE TABLE lessons (
     seq INTEGER PRIMARY KEY,
     period TEXT NOT NULL,  -- JSON: the lesson message's header so far
+    tags TEXT NOT NULL,  -- JSON: the timetable's teacher, group and kind
     closed INTEGER NOT NULL DEFAULT 0,
     age_s REAL NOT NULL
 );

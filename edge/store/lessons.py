@@ -3,8 +3,10 @@
 import re
 import sqlite3
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
+from edge.config.timetable import Tags
 from edge.config.types import Score
 from edge.lesson.summary import Lesson, Missing, SeatSummary, WindowSummary
 from edge.lesson.windows import Totals
@@ -23,13 +25,23 @@ def recorded_until_s(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT recorded_until_s FROM stream").fetchone()[0])
 
 
+def last_window_start(db: sqlite3.Connection) -> datetime | None:
+    row = db.execute("SELECT summary FROM windows ORDER BY seq DESC LIMIT 1").fetchone()
+    return WindowSummary.model_validate_json(row[0]).start if row else None
+
+
 def add_window(
-    db: sqlite3.Connection, lesson: Period, seq: int, summary: WindowSummary, released: Released | None
+    db: sqlite3.Connection,
+    lesson: Period,
+    tags: Tags,
+    seq: int,
+    summary: WindowSummary,
+    released: Released | None,
 ) -> None:
     db.execute(
-        "INSERT INTO lessons (seq, period, age_s) SELECT ?, ?, age_s FROM stream WHERE true"
+        "INSERT INTO lessons (seq, period, tags, age_s) SELECT ?, ?, ?, age_s FROM stream WHERE true"
         " ON CONFLICT (seq) DO UPDATE SET period = excluded.period",
-        (lesson.seq, lesson.model_dump_json()),
+        (lesson.seq, lesson.model_dump_json(), tags.model_dump_json()),
     )
     db.execute(
         "INSERT INTO windows VALUES (?, ?, ?, ?)",
@@ -90,28 +102,32 @@ def close_lesson(db: sqlite3.Connection, lesson: int) -> list[Released | None]:
 
 
 def load_lesson(db: sqlite3.Connection, lesson: int, scores: Sequence[Score]) -> Lesson:
-    period = Period.model_validate_json(
-        db.execute("SELECT period FROM lessons WHERE seq = ?", (lesson,)).fetchone()[0]
-    )
+    header, tags = db.execute("SELECT period, tags FROM lessons WHERE seq = ?", (lesson,)).fetchone()
+    period = Period.model_validate_json(header)
     windows = db.execute("SELECT summary FROM windows WHERE lesson = ? ORDER BY seq", (lesson,))
+    # A seat that two views learned before they were registered has two rows, and one label.
     rows = db.execute(
-        "SELECT seat, behaviour, episodes, active_s FROM seat_counts WHERE lesson = ?", (lesson,)
+        "SELECT label, behaviour, sum(episodes), sum(active_s) FROM seat_counts"
+        " JOIN seats USING (lesson, seat) WHERE lesson = ? GROUP BY label, behaviour",
+        (lesson,),
     )
-    counted = {(seat, behaviour): (episodes, active_s) for seat, behaviour, episodes, active_s in rows}
+    counted = {(label, behaviour): (episodes, active_s) for label, behaviour, episodes, active_s in rows}
+    times = (
+        "SELECT label, sum(seated_s), sum(read_s) FROM seats WHERE lesson = ? AND seated_s > 0 GROUP BY label"
+    )
     seats = [
         SeatSummary(
             label=label,
             seated_s=round(seated_s, 2),
             read_s=round(read_s, 2),
-            counts={name: counted[seat, name][0] if read_s else None for name in BEHAVIOURS},
-            seconds={name: round(counted[seat, name][1], 2) if read_s else None for name in BEHAVIOURS},
+            counts={name: counted[label, name][0] if read_s else None for name in BEHAVIOURS},
+            seconds={name: round(counted[label, name][1], 2) if read_s else None for name in BEHAVIOURS},
         )
-        for seat, label, seated_s, read_s in db.execute(
-            "SELECT seat, label, seated_s, read_s FROM seats WHERE lesson = ? AND seated_s > 0", (lesson,)
-        )
+        for label, seated_s, read_s in db.execute(times, (lesson,))
     ]
     return Lesson(
         **period.model_dump(include={"site", "room", "source", "model", "start"}),
+        tags=Tags.model_validate_json(tags),
         windows=[WindowSummary.model_validate_json(summary) for (summary,) in windows],
         seats=sorted(seats, key=lambda seat: re.sub(r"\d+", lambda number: number[0].zfill(4), seat.label)),
         scores={score: Missing(reason="this version does not compute this score") for score in scores},

@@ -1,6 +1,7 @@
 """python -m tools.collector COMMAND --config fleet.yaml"""
 
 import random
+import signal
 import socket
 import time
 from contextlib import closing
@@ -10,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.exits import run_commands, stop_on_signal
+from edge.cli.exits import on_signals, run_commands
 from edge.config.load import load_yaml
 from edge.errors import InputError
 from edge.messages.types import topic_for, topic_of
@@ -39,7 +40,7 @@ def run(
     ] = socket.gethostname(),
 ) -> None:
     """Store what the boxes send."""
-    collect(load_yaml(config, Fleet), name, stop_on_signal())
+    collect(load_yaml(config, Fleet), name, on_signals(signal.SIGTERM, signal.SIGINT))
 
 
 @app.command()

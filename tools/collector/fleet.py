@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
-from edge.config.types import MqttConfig, Name, Section
+from edge.config.section import Section
+from edge.config.types import MqttConfig, Name
 from edge.messages.types import topic_for
 
 MAX_MESSAGE_BYTES = 4096

@@ -32,6 +32,7 @@ def simulate(
                 clock_trusted=source == "live",
                 state=state,
                 coverage=0.2 if state == "unobserved" else 1.0,
+                partial=False,
                 sample_rate=5.0,
                 people=rng.randint(22, 30) if observed else None,
                 read_share=0.95 if observed else None,

@@ -17,7 +17,7 @@ PERIOD_TABLES: dict[str, type[WindowMessage | LessonMessage]] = {
 }
 _TYPES = {
     "TIMESTAMPTZ": "start",
-    "BOOLEAN": "clock_trusted",
+    "BOOLEAN": "clock_trusted partial",
     "INTEGER": "seq seconds people hand_raised standing windows observed_windows",
     "DOUBLE PRECISION": "coverage sample_rate read_share look_up look_down turn participation",
 }

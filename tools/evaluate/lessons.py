@@ -1,0 +1,225 @@
+"""Seats and counts: python -m tools.evaluate.lessons [--data DIR]. docs/seats.md gives the methods."""
+
+import argparse
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edge.arrays import Floats, Image
+from edge.capture.frames import Tick, read_picture
+from edge.capture.recordings import open_recordings, play
+from edge.config.types import CameraConfig, Config
+from edge.demo.camera import Camera
+from edge.demo.classroom import random_classroom
+from edge.demo.figure import joints
+from edge.demo.lesson import Film
+from edge.demo.script import Script, write_script
+from edge.inference.engines import Engines, open_engines, user_cache
+from edge.lesson.windows import Window, split_into_windows
+from edge.pipeline.counting import Counter
+from edge.pipeline.looking import look
+from edge.room.matching import NOBODY, match
+from edge.vision.heads import apart_sizes
+from edge.vision.names import ACTS, BEHAVIOURS, CLASSES
+from tools.train import sets
+
+_CAMERA = CameraConfig(name="a", source="a")
+_LATE_S = 5.0  # an episode may be confirmed this long after its act began
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: int
+    columns: int
+    aside_m: float
+    height_m: float
+    first_row_m: float = 3.0
+    size_wh: tuple[int, int] = (1920, 1080)
+    rates: tuple[float, ...] = (3,)
+
+
+_LAYOUTS = (
+    Layout(3, 4, -1.3, 2.5),
+    Layout(4, 7, 1.9, 3.1, rates=(2, 10)),
+    Layout(7, 8, -0.8, 3.3, 4.5),
+    Layout(10, 12, 0.9, 4.6, 7.0, (2560, 1440), (2,)),
+)
+
+
+def _count(
+    ticks: Iterable[Tick], cameras: list[CameraConfig], engines: Engines
+) -> tuple[Counter, list[Window]]:
+    counter = Counter(Config(site="a", room="a", cameras=cameras), {})
+    return counter, [
+        counter.count(*window) for window in split_into_windows(look(ticks, cameras, engines), 60)
+    ]
+
+
+def _timed(windows: list[Window]) -> Iterator[tuple[float, Window, int]]:
+    for window in windows:
+        for index, start_s in enumerate(window.durations_s.cumsum() - window.durations_s):
+            yield window.offset_s + start_s, window, index
+
+
+def _in_right_seat(script: Script, camera: Camera, labels: list[str], windows: list[Window]) -> float:
+    right = []
+    for time_s, window, index in _timed(windows):
+        truths = camera.project(np.array([joints(figure).head for figure in script.figures(time_s)]))[:, :2]
+        heads = window.readings.heads[index]
+        read = np.flatnonzero(window.readings.read[index])
+        apart = apart_sizes(heads[read], truths)
+        whose = {labels[seat]: row.argmin() for seat, row in zip(read, apart, strict=True) if row.min() < 0.6}
+        right += [whose.get(seat) == person for person, seat in enumerate(script.pupils)]
+    return float(np.mean(right))
+
+
+def _episodes(script: Script, labels: list[str], windows: list[Window], act: str) -> str:
+    unmet = [scripted for acts in script.acts.values() for scripted in acts if scripted.kind == act]
+    truths, counted = len(unmet), 0
+    for time_s, window, index in _timed(windows):
+        for seat in np.flatnonzero(window.acts.started[index, :, BEHAVIOURS.index(act)]):
+            counted += 1
+            met = [
+                truth
+                for truth in unmet
+                if truth.seat == labels[seat] and -0.5 < time_s - truth.start_s < _LATE_S
+            ]
+            unmet = [truth for truth in unmet if truth not in met[:1]]
+    return f"{2 * (truths - len(unmet)) / max(truths + counted, 1):.3f} ({counted} of {truths})"
+
+
+def rendered(engines: Engines, seed: int, seconds: float) -> None:
+    print("| Seats | Samples a second | In the right seat | Hands, F1 | Standing, F1 |")
+    print("|---" * 5 + "|")
+    for number, layout in enumerate(_LAYOUTS):
+        rng = np.random.default_rng([seed, number])
+        room = replace(random_classroom(rng, layout.rows, layout.columns), first_row_m=layout.first_row_m)
+        script = write_script(rng, room, seconds, len(room.seats()) // 10)
+        camera = room.pupils_camera(layout.size_wh, layout.aside_m, layout.height_m)
+        for rate in layout.rates:
+            counter, windows = _count(
+                play({"a": Film(script, camera, rate)}, [_CAMERA], rate), [_CAMERA], engines
+            )
+            labels = counter.room.labels()
+            episodes = " | ".join(_episodes(script, labels, windows, act) for act in ACTS)
+            print(
+                f"| {len(room.seats())} | {rate} | {_in_right_seat(script, camera, labels, windows):.3f} | {episodes} |",
+                flush=True,
+            )
+
+
+def _stills(images: Iterable[Image]) -> Iterator[Tick]:
+    return (Tick(5.0 * index, 5.0, {"a": image}) for index, image in enumerate(images))
+
+
+def _against_map(
+    name: str, counter: Counter, labelled: dict[str, Any], frame: Image, draw: Path | None
+) -> dict[int, str]:
+    """Prints how the learned seats agree with a labelled map. Returns each seat's labelled name."""
+    places = {index: place for (_, index), (_, place) in counter.room.places().items()}
+    heads, names = counter.room.seat_maps["a"].heads[list(places)], list(labelled["seats"])
+    rows = match(
+        apart_sizes(heads, np.array(list(labelled["seats"].values())) * frame.shape[1::-1]) ** 2, 1.2
+    )
+    truths = {index: names[row] for index, row in zip(places, rows, strict=True) if row != NOBODY}
+    in_row = sum(truth.startswith(f"R{places[index].row}C") for index, truth in truths.items())
+    in_column = sum(truth.endswith(f"C{places[index].column}") for index, truth in truths.items())
+    print(f"{name}: {len(places)} seats, {len(names)} labelled; right row {in_row}, right column {in_column}")
+    if draw:
+        for (index, place), (x, y, size) in zip(places.items(), heads, strict=True):
+            colour = (0, 255, 0) if truths.get(index) == place.label else (0, 0, 255)
+            cv2.putText(
+                frame,
+                place.label,
+                (round(x - size / 2), round(y)),
+                0,
+                len(frame) / 1400,
+                colour,
+                len(frame) // 450,
+            )
+        cv2.imwrite(str(draw / f"{name}.png"), frame)
+    return truths
+
+
+def _room(engines: Engines, data: Path, name: str, labelled: dict[str, Any], draw: Path | None) -> None:
+    def thumb(image: Image) -> Floats:
+        return cv2.resize(image, (32, 18), interpolation=cv2.INTER_AREA).astype(float)
+
+    frame = read_picture(data / "clabehavior/dataset/coco" / labelled["frame"])
+    # Some frames are zoomed in, and so are no fixed camera's.
+    frames = [
+        (path, people)
+        for path, people, _ in sets.room_people(data, name)
+        if abs(thumb(read_picture(path)) - thumb(frame)).mean() < 15
+    ]
+    counter, windows = _count(_stills(read_picture(path) for path, _ in frames), [_CAMERA], engines)
+    truths = _against_map(name, counter, labelled, frame, draw)
+    points = np.array(list(labelled["seats"].values())) * frame.shape[1::-1]
+    landed = []
+    for (_, people), (_, window, index) in zip(frames, _timed(windows), strict=True):
+        for left, top, right, bottom in people["body"][
+            people["classes"][:, CLASSES.index("hand_raised")] == 1
+        ]:
+            centre = np.array([left + right, 1.2 * top + 0.8 * bottom]) / 2
+            owner = list(labelled["seats"])[np.hypot(*(points - centre).T).argmin()]
+            x, y, _ = window.readings.heads[index].T
+            raised = window.readings.chances[index, :, BEHAVIOURS.index("hand_raised")] > 0.5
+            seats = np.flatnonzero(raised & (x > left) & (x < right) & (y > top) & (y < bottom))
+            landed.append(owner in [truths.get(seat) for seat in seats.tolist()])
+    print(f"{name}: {sum(landed)} of {len(landed)} raised hands at their seats, in {len(frames)} frames")
+
+
+def real(engines: Engines, data: Path, draw: Path | None) -> None:
+    maps = json.loads(Path(__file__).with_name("seat_maps.json").read_text())
+    hall = [read_picture(path) for path in sorted((data / "lecture-hall").glob("*.jpg"))]
+    counter, _ = _count(_stills(hall), [_CAMERA], engines)
+    _against_map(
+        "lecture-hall",
+        counter,
+        maps["lecture-hall"],
+        read_picture(data / "lecture-hall" / maps["lecture-hall"]["frame"]),
+        draw,
+    )
+    halves = (
+        replace(tick, images={"a": image[:, :1000].copy(), "b": image[:, -900:].copy()})
+        for tick, image in zip(_stills(hall), hall, strict=True)
+    )
+    _, windows = _count(halves, [_CAMERA, CameraConfig(name="b", source="b")], engines)
+    print(
+        "lecture-hall as two views, people in each window:",
+        [window.totals(window.readings.usable).people for window in windows],
+    )
+    for name in ("white", "yellow"):
+        _room(engines, data, name, maps[name], draw)
+    cameras = [CameraConfig(name="a", source=str(data / "clip/classroom.mp4"))]
+    _, (window,) = _count(play(open_recordings(cameras), cameras, 5), cameras, engines)
+    seated, episodes = window.readings.seated.sum(1), window.acts.started.sum((0, 1))
+    print(
+        f"clip: {seated.min()} to {seated.max()} seated;",
+        *(f"{act} {episodes[BEHAVIOURS.index(act)]}" for act in ACTS),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.evaluate.lessons")
+    parser.add_argument(
+        "--data", type=Path, help="measure real pictures from this folder, and not rendered lessons"
+    )
+    parser.add_argument("--draw", type=Path, help="write each real room's seats to this folder")
+    parser.add_argument("--seed", type=int, default=2027, help="use another while developing")
+    parser.add_argument("--seconds", type=float, default=120)
+    args = parser.parse_args()
+    with open_engines("auto", user_cache()) as engines:
+        if args.data:
+            real(engines, args.data, args.draw)
+        else:
+            rendered(engines, args.seed, args.seconds)
+
+
+if __name__ == "__main__":
+    main()
