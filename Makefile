@@ -1,10 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-export PATH := $(PATH):/usr/sbin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint servers
+.PHONY: demo test test-jetpack lint servers
 
 demo: $(VENV)/installed
 	$(BIN)/classroom-edge demo --out demo-out
@@ -34,3 +33,9 @@ $(VENV)/installed: pyproject.toml
 $(VENV)/installed-test: $(VENV)/installed
 	$(BIN)/pip install -q -e '.[test]'
 	touch $@
+
+# JetPack 6's library versions. PYTHON must be 3.10.
+test-jetpack: servers
+	$(PYTHON) -m venv .venv-jetpack
+	.venv-jetpack/bin/pip install -q -e '.[test]' 'numpy==1.26.*' 'onnxruntime==1.23.*' 'opencv-python-headless==4.8.*'
+	.venv-jetpack/bin/pytest

@@ -31,7 +31,8 @@ DAY_S = 86_400
 def held(pid):
     status = Path(f"/proc/{pid}/status").read_text()
     memory_kb, threads = (int(re.search(rf"{field}:\s+(\d+)", status)[1]) for field in ("VmRSS", "Threads"))
-    return f"{memory_kb // 1000} MB, {threads} threads, {len(list(Path(f'/proc/{pid}/fd').iterdir()))} descriptors"
+    descriptors = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    return f"{memory_kb // 1000} MB, {threads} threads, {descriptors} descriptors"
 
 
 def live(folder):
@@ -122,9 +123,8 @@ def year(folder):
                 recorder.record(window, labels, start, True, Tags())
             recorder.end_lesson()
             expire(db, 366, 0, start.timestamp())
-        print(
-            f"{Outbox(db).backlog()} messages, {sum(path.stat().st_size for path in folder.iterdir()) // 10**6} MB"
-        )
+        size_mb = sum(path.stat().st_size for path in folder.iterdir()) // 10**6
+        print(f"{Outbox(db).backlog()} messages, {size_mb} MB")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ def load(tmp_path):
     return load
 
 
-@pytest.mark.parametrize("name", ["0101", "no", "8:30", "1.10", "1e3", "2027-01-04", "三年级", "B 204"])
+@pytest.mark.parametrize(
+    "name", ["0101", "no", "8:30", "1.10", "1e3", "2027-01-04", "三年级", "B 204", "👩\u200d🏫"]
+)
 def test_a_room_is_named_as_typed(load, name):
     assert load(MINIMAL.replace("b204", name)).room == name
 
@@ -25,6 +27,8 @@ def test_a_room_is_named_as_typed(load, name):
     [
         MINIMAL.encode("utf-8-sig"),
         MINIMAL.encode("utf-16"),
+        MINIMAL.replace(" ", "\u00a0"),
+        MINIMAL + "    view: Pupils\n",
         MINIMAL.replace("\n", "\r\n"),
         f"---\n{MINIMAL}scores:\n",
     ],

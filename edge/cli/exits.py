@@ -1,16 +1,30 @@
 """Turns every failure into one message and an exit code."""
 
+import io
 import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable
+
+import typer
 
 from edge.errors import InputError, RunError
 
 
-def run_commands(app: Callable[[], object]) -> None:
+def command_group(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def run_commands(app: typer.Typer) -> None:
     logging.basicConfig(level=logging.INFO, format="%(levelname)s: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a room's name, over SSH with no locale
     try:
         app()
     except Exception as error:

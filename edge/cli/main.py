@@ -7,15 +7,9 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.exits import on_signals, run_commands
+from edge.cli.exits import command_group, on_signals, run_commands
 
-app = typer.Typer(
-    help="Counts classroom behaviours on this box, and publishes only anonymous room totals.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = command_group("Counts classroom behaviours on this box, and publishes only anonymous room totals.")
 ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The YAML config.")]
 OutFolder = Annotated[
     Path,
@@ -202,7 +196,7 @@ def privacy(config: ConfigFile) -> None:
     print("\n".join(inventory(load_config(config))))
 
 
-engines = typer.Typer(help="Export, build and time the engines.", no_args_is_help=True, rich_markup_mode=None)
+engines = command_group("Export, build and time the engines.")
 app.add_typer(engines, name="engines")
 OptionalConfig = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Use this config's engine cache.")

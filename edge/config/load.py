@@ -22,6 +22,9 @@ _PATTERNS = {
     "size": "must be a width and a height, such as 1920x1080",
 }
 Settings = TypeVar("Settings", bound=Section)
+# Text pasted from a web page or a word processor has no-break spaces in its indents and after its keys.
+_NO_BREAK = "\u00a0".encode()
+_LINE_START = re.compile(rb"(?m)^(?:[ -]|\xc2\xa0)*(?:[\w-]+:(?: |\xc2\xa0)*)?")
 Key = tuple[str | int, ...]
 
 
@@ -61,7 +64,9 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise InputError(f"{path}: a config may be at most {MAX_BYTES // 1000} kB")
-        root = yaml.compose(raw, yaml.SafeLoader)
+        root = yaml.compose(
+            _LINE_START.sub(lambda start: start[0].replace(_NO_BREAK, b" "), raw), yaml.SafeLoader
+        )
         if not isinstance(root, yaml.MappingNode):
             raise InputError(f"{path}: holds no settings, which are lines such as site: north-campus")
         return _plain(root, (), lines), {key: f"{path}:{line}" for key, line in lines.items()}

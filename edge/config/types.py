@@ -4,10 +4,11 @@ import hashlib
 import ipaddress
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, model_validator
 
 from edge.config.section import Section
 from edge.config.timetable import Timetable
@@ -18,7 +19,8 @@ _LIVE_PREFIXES = ("/dev/v4l/", "/dev/video", "csi://", "rtsp://", "rtsps://", "h
 
 
 def _one_topic_level(name: str) -> str:
-    if not name.isprintable() or set(name) & set("/+#") or name != name.strip():
+    controls = {unicodedata.category(letter) for letter in name} & {"Cc", "Cs", "Cn", "Zl", "Zp"}
+    if controls or set(name) & set("/+#") or name != name.strip():
         raise ValueError(
             "must not hold /, +, #, a control character or a space at either end, as it names an MQTT topic"
         )
@@ -60,6 +62,7 @@ def _quarter_turns(degrees: int) -> int:
     return degrees % 360
 
 
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 Point = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1)]]
 Name = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_one_topic_level)]
 LocalPath = Annotated[Path, AfterValidator(_beside_config)]
@@ -99,11 +102,11 @@ class SeatsConfig(Section):
 class CameraConfig(Section):
     name: Name
     source: Annotated[str, Field(min_length=1, repr=False), AfterValidator(_source)]
-    view: Literal["pupils", "teacher"] = "pupils"
+    view: Annotated[Literal["pupils", "teacher"], AnyCase] = "pupils"
     fps: float | None = Field(None, ge=0.01, le=240)
     size: str = Field("1920x1080", pattern=r"^[1-9]\d{1,3}x[1-9]\d{1,3}$")
     hardware_decode: bool = False
-    half: Literal["left", "right"] | None = None
+    half: Annotated[Literal["left", "right"] | None, AnyCase] = None
     rotate: Annotated[int, AfterValidator(_quarter_turns)] = 0
     flip: bool = False
     seats: SeatsConfig | None = None
@@ -191,10 +194,10 @@ class Config(Section):
     state_dir: LocalPath = Path("/var/lib/classroom-edge")
     window_seconds: int = Field(60, ge=WINDOW_FLOOR_S, le=600)
     sample_rate: float = Field(5.0, ge=0.2, le=30)
-    runtime: Runtime = "auto"
+    runtime: Annotated[Runtime, AnyCase] = "auto"
     counting: CountingConfig = CountingConfig()
     privacy: PrivacyConfig = PrivacyConfig()
-    scores: list[Score] = Field(default_factory=list)
+    scores: list[Annotated[Score, AnyCase]] = Field(default_factory=list)
     timetable: Timetable | None = None
     trust_clock: bool = False
     mqtt: MqttConfig | None = None

@@ -37,6 +37,7 @@ class Room:
         self._twins: dict[SeatId, SeatId] | None = (
             None  # second view to first; None until they are registered
         )
+        self._labelled: tuple[object, list[str]] = (None, [])
         self._columns: dict[SeatId, int] = {}  # of the readings; only ever added to
 
     @property
@@ -151,10 +152,15 @@ class Room:
         return found | {seat: found[twin] for seat, twin in twins.items()}
 
     def labels(self) -> list[str]:
-        """One for each column of the readings."""
-        found = self.places()
-        unplaced = {seat: ("", Place(0, column + 1)) for seat, column in self._columns.items()}
-        return [
-            f"{camera} {place.label}".lstrip()
-            for camera, place in ((unplaced | found)[seat] for seat in self._columns)
-        ]
+        """One for each column of the readings. Finding rows is slow, so it waits until the seats change."""
+        settling = int(np.log2(1 + max(view.watched_s for view in self._views.values()) / 60))
+        seats = (settling, self._twins, [view.pupils.tolist() for view in self._views.values()])
+        if seats != self._labelled[0]:
+            found = {
+                seat: ("", Place(0, column + 1)) for seat, column in self._columns.items()
+            } | self.places()
+            self._labelled = (
+                seats,
+                [f"{found[seat][0]} {found[seat][1].label}".lstrip() for seat in self._columns],
+            )
+        return self._labelled[1]

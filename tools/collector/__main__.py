@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.exits import on_signals, run_commands
+from edge.cli.exits import command_group, on_signals, run_commands
 from edge.config.load import load_yaml
 from edge.errors import InputError
 from edge.messages.types import topic_for, topic_of
@@ -22,13 +22,7 @@ from tools.collector.fleet import Fleet, acl, box_user, broker_settings
 from tools.collector.subscriber import collect
 from tools.collector.tables import Database
 
-app = typer.Typer(
-    help="The central server's tools.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = command_group("The central server's tools.")
 FleetFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The YAML list of rooms.")]
 
 

@@ -107,10 +107,8 @@ def rendered(engines: Engines, seed: int, seconds: float) -> None:
             )
             labels = counter.room.labels()
             episodes = " | ".join(_episodes(script, labels, windows, act) for act in ACTS)
-            print(
-                f"| {len(room.seats())} | {rate} | {_in_right_seat(script, camera, labels, windows):.3f} | {episodes} |",
-                flush=True,
-            )
+            seated = _in_right_seat(script, camera, labels, windows)
+            print(f"| {len(room.seats())} | {rate} | {seated:.3f} | {episodes} |", flush=True)
 
 
 def _stills(images: Iterable[Image]) -> Iterator[Tick]:

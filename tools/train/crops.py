@@ -137,9 +137,9 @@ def pose_loss(outputs: dict[str, Tensor], batch: Batch, cells_px: Tensor) -> dic
     return {
         "person": 2 * _yes_or_no(outputs["head"][:, 0], head[:, 0]),
         "head": 4 * _mean_where_known((outputs["head"] - head.nan_to_num()).abs()[:, 1:], head[:, 1:]),
-        "points": (point_losses * trust).sum() / trust.sum().clamp(min=1),
+        "points": 0.5 * (point_losses * trust).sum() / trust.sum().clamp(min=1),
         "visible": _yes_or_no(outputs["visible"], visible),
-        "state": 1.5 * _mean_where_known(state_losses, classes[:, 0]),
+        "state": 2 * _mean_where_known(state_losses, classes[:, 0]),
         "acts": 4 * _yes_or_no(outputs["classes"][:, states : states + 2], classes[:, states : states + 2]),
         "details": 2 * _yes_or_no(outputs["classes"][:, states + 2 :], classes[:, states + 2 :]),
     }

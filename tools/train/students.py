@@ -69,12 +69,14 @@ def detect_tiles(sets: dict[str, list[Scene]]) -> Tiles:
 
 
 def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
-    shares = {"rooms": 0.17, "hall": 0.07, "coco": 0.22, "lsp": 0.05, "actions": 0.27, "rendered": 0.07}
+    shares = {"rooms": 0.24, "hall": 0.1, "coco": 0.2, "lsp": 0.04, "actions": 0.12, "rendered": 0.1}
     groups = [(share, people_in(sets[name])) for name, share in shares.items()]
     groups += [
-        (0.02, people_in(sets[name], showing="hand_raised")) for name in ("rooms", "rooms", "coco", "actions")
+        (0.02, people_in(sets[name], showing="hand_raised"))
+        for name in ("rooms", "rooms", "rooms", "coco", "lsp", "rendered")
     ]
-    groups += [(0.015, people_in(sets["rooms"], showing=name)) for name in ("standing", "turn")]
+    groups += [(0.015, people_in(sets[name], showing="standing")) for name in ("rooms", "rendered")]
+    groups += [(0.025, people_in(sets["rooms"], showing=name)) for name in ("look_down", "turn")]
     false_heads = Mix([(share, people_in(sets[name], real=False)) for name, share in shares.items()])
     return Crops(Mix(groups), false_heads=false_heads)
 
@@ -97,7 +99,7 @@ def train_detect(run: Run) -> None:
 def train_pose(run: Run) -> None:
     network, crops = _start(run, Pose), pose_crops(training_sets(run.work))
     loss = partial(pose_loss, cells_px=network.readout.cells_px.to(DEVICE))
-    source = batches(crops, run.batch(512), run.workers)
+    source = batches(crops, run.batch(320), run.workers)
     fit(
         network,
         {network: _RATE},
@@ -105,7 +107,7 @@ def train_pose(run: Run) -> None:
         loss,
         checkpoint=run.work / "pose.pt",
         minutes=run.minutes,
-        harshness=1,
+        harshness=0.7,
     )
     _save(run.work, network)
 
