@@ -69,8 +69,8 @@ def db(database):
 
 
 @pytest.fixture
-def central(tmp_path, database):
-    with closing(Central(tmp_path, database)) as central:
+def central(request, tmp_path, database):
+    with closing(Central(tmp_path, database, shared="share" in request.node.name)) as central:
         yield central
 
 
@@ -169,6 +169,17 @@ def test_retiring_a_room_clears_what_the_broker_retains(central):
     assert "aaaaaaaa" in retained(central, "collector")
     assert central.tool("retire", "north", "b204").returncode == 0
     assert retained(central, "collector") == ""
+
+
+@on_sqlite
+def test_what_arrives_between_a_broker_restart_and_the_collectors_return_is_kept(central):
+    central.start_collector()
+    central.stop_collector()
+    central.broker.stop()
+    central.start_broker()
+    publish(central.login(), arrivals(windows(5)))
+    central.start_collector()
+    wait_until(lambda: central.count("windows") == 5, 5)
 
 
 def test_two_collectors_share_the_load(central):

@@ -11,12 +11,16 @@ import zipfile
 from pathlib import Path
 
 import cv2
+import numpy as np
 import onnx
 import pytest
 
+from edge.demo.classroom import Renderer
+from edge.demo.figure import joints
 from edge.demo.lesson import demo_lesson
 from edge.vision.names import BEHAVIOURS, HEAD_STATES
-from tests.media import numbered, write_video
+from tests.builders import classroom
+from tests.media import numbered, write_folder, write_video
 from tests.servers import wait_until
 
 
@@ -137,7 +141,7 @@ def test_inspect_keeps_the_contract_and_carries_on_past_a_bad_picture(cli, tmp_p
     result = cli("inspect", "missing.jpg", "a.jpg", "--json", "--draw", ".")
     assert (result.returncode, result.stderr) == (2, "error: missing.jpg: No such file or directory\n")
     line = json.loads(result.stdout)
-    assert (line["image"], len(line["people"])) == ("a.jpg", 29)
+    assert (line["image"], len(line["people"])) == ("a.jpg", 28)
     for person in line["people"]:
         assert list(person) == ["score", "head", "readable", "keypoints", "behaviours"]
         assert tuple(person["behaviours"]) == BEHAVIOURS
@@ -161,6 +165,30 @@ def test_doctor_names_the_runtime_and_fails_on_an_absent_broker(cli, tmp_path, f
     )
     broker.start()
     assert cli("doctor", "--config", config).returncode == 0
+
+
+def test_calibrate_prints_the_map_and_blurs_the_picture(cli, tmp_path, film):
+    result = cli("calibrate", "--config", write_config(tmp_path, film), "--seconds", 6, "--picture", "out")
+    assert "front: 28 seats" in result.stdout
+    assert [line[:2] for line in result.stdout.splitlines()[2:7]] == ["R5", "R4", "R3", "R2", "R1"]
+    demo, picture = demo_lesson(31), cv2.imread(str(tmp_path / "out/front.png"))
+    camera = demo.script.room.pupils_camera(picture.shape[1::-1], aside_m=0.5)
+    x, y, _ = camera.project(joints(demo.script.figures(5)[2]).head).astype(int)
+    face, sharp = np.s_[y + 10 : y + 30, x - 20 : x + 20], list(demo.recordings["front"].sample(5))[1]
+    assert cv2.Laplacian(picture[face], cv2.CV_32F).std() < 0.2 * cv2.Laplacian(sharp[face], cv2.CV_32F).std()
+    assert not (tmp_path / "state").exists()
+
+
+def test_calibrate_warns_of_a_given_row_that_is_too_small_in_an_empty_room(cli, tmp_path):
+    write_folder(
+        tmp_path / "frames",
+        [Renderer(classroom(), classroom().pupils_camera((640, 360)), np.random.default_rng(0)).paint([])],
+    )
+    seats = "    seats: {corners: [[0.1, 0.9], [0.9, 0.9], [0.6, 0.3], [0.4, 0.3]], rows: 2, columns: 4}"
+    back, front = cli(
+        "calibrate", "--config", write_config(tmp_path, "frames", "    fps: 1", seats)
+    ).stdout.splitlines()[2:]
+    assert ("too small" in back, "too small" in front) == (True, False)
 
 
 def test_engines_export_writes_the_four_graphs(cli, tmp_path):

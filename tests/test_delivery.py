@@ -1,7 +1,9 @@
+import gc
 import re
 import signal
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -169,3 +171,23 @@ def test_a_password_comes_from_a_systemd_credential(broker, outbox, tmp_path, mo
     with publishing(outbox, broker.port, username="box", password_file="mqtt-password") as publisher:
         publisher.drain(10)
     assert outbox.backlog() == 0
+
+
+def test_reconnecting_frees_its_sockets_without_waiting_for_the_garbage_collector(broker, outbox):
+    def descriptors():
+        return len(list(Path("/proc/self/fd").iterdir()))
+
+    gc.disable()
+    try:
+        before = descriptors()
+        with publishing(outbox, broker.port) as publisher:
+            for _ in range(5):
+                broker.start()
+                pump_until(publisher, lambda: not publisher.problem and not outbox.backlog())
+                broker.stop()
+                pump_until(publisher, lambda: publisher.problem)
+        wait_until(
+            lambda: descriptors() <= before, 3, lambda: publisher._events.empty() or publisher._events.get()()
+        )
+    finally:
+        gc.enable()

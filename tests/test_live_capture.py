@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from edge.capture import live
-from edge.capture.addresses import gstreamer_pipeline, shown, url_of
+from edge.capture.addresses import check_sources, gstreamer_pipeline, shown, url_of
 from edge.capture.framing import frame_for
 from edge.capture.reader import explain
 from edge.config.types import CameraConfig
@@ -167,8 +167,8 @@ def test_one_device_cannot_be_both_cameras_and_a_bare_number_draws_a_warning(cap
         CameraConfig(name="b", source="/dev/v4l/../video97"),
     )
     with pytest.raises(InputError, match="one and the same"):
-        live.check_devices([first, second])
-    live.check_devices([first])
+        check_sources([first, second])
+    check_sources([first])
     assert "by-path" in caplog.text
 
 

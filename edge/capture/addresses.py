@@ -1,9 +1,15 @@
 """A live source's address in the forms that FFmpeg, GStreamer and a log need."""
 
-from urllib.parse import quote, unquote, urlsplit
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote, unquote
 
 from edge.config.types import CameraConfig
+from edge.errors import InputError
 
+log = logging.getLogger(__name__)
 _TO_BGR = "nvvidconv ! video/x-raw,format=BGRx ! videoconvert ! video/x-raw,format=BGR"
 _SINK = "appsink drop=true max-buffers=1 sync=false"
 
@@ -22,8 +28,8 @@ def shown(source: str) -> str:
     """The source without anything that could be a secret. Some cameras take the password in the path."""
     if source.startswith(("/", "csi://")):
         return source
-    url = urlsplit(url_of(source))
-    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+    scheme, _, rest = url_of(source).partition("://")
+    return f"{scheme}://{re.split('[/?#]', rest)[0].rpartition('@')[2]}"
 
 
 def gstreamer_pipeline(camera: CameraConfig, rate: float) -> str | None:
@@ -53,3 +59,11 @@ def gstreamer_pipeline(camera: CameraConfig, rate: float) -> str | None:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def check_sources(cameras: Sequence[CameraConfig]) -> None:
+    paths = [source for source in dict.fromkeys(camera.source for camera in cameras) if "://" not in source]
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise InputError(f"{' and '.join(paths)} are one and the same")
+    for device in filter(re.compile(r"/dev/video\d+").fullmatch, paths):
+        log.warning("%s can be another camera after a reboot; use its name under /dev/v4l/by-path", device)

@@ -4,14 +4,12 @@ import json
 import logging
 import math
 import os
-import re
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +17,6 @@ from edge.arrays import Image
 from edge.capture.addresses import shown
 from edge.capture.framing import frame_for
 from edge.config.types import CameraConfig
-from edge.errors import InputError
 from edge.messages.types import CameraState
 
 log = logging.getLogger(__name__)
@@ -117,16 +114,6 @@ class LiveSource:
             self._newest = (image, self._heard_s, last[2] if last and same else self._heard_s)
             self.fault = "the stream stopped"
         self._ended.set()
-
-
-def check_devices(cameras: Sequence[CameraConfig]) -> None:
-    devices = [
-        source for source in dict.fromkeys(camera.source for camera in cameras) if source.startswith("/")
-    ]
-    if len({Path(device).resolve() for device in devices}) < len(devices):
-        raise InputError(f"{' and '.join(devices)} are one and the same device")
-    for device in filter(re.compile(r"/dev/video\d+").fullmatch, devices):
-        log.warning("%s can be another camera after a reboot; use its name under /dev/v4l/by-path", device)
 
 
 class LiveCameras:

@@ -153,6 +153,24 @@ class Form(str, Enum):
 
 
 @app.command()
+def report(
+    config: ConfigFile,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the lesson's files.")] = Path(
+        "lesson"
+    ),
+    lesson: Annotated[
+        int | None, typer.Option(metavar="NUMBER", help="From --list; the latest by default.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the stored lessons.")] = False,
+    seats: Annotated[bool, typer.Option("--seats", help="Show each seat on the page.")] = False,
+) -> None:
+    """Write a stored lesson's page."""
+    from edge.cli import records
+
+    records.report(config, None if listing else out, lesson, seats)
+
+
+@app.command()
 def replay(config: ConfigFile, start: From = None, end: To = None) -> None:
     """Send kept messages again, byte for byte."""
     from edge.cli import records

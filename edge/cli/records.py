@@ -1,4 +1,4 @@
-"""`replay`, `export` and `erase`."""
+"""`report`, `replay`, `export` and `erase`."""
 
 import math
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from edge.config.load import load_config
-from edge.errors import InputError
+from edge.errors import InputError, RunError
 from edge.publish.call import call_broker
 from edge.store import database
 from edge.store.outbox import Outbox
@@ -32,6 +32,28 @@ def _range_s(start: str | None, end: str | None) -> tuple[float, float]:
     if to_s <= from_s:
         raise InputError("--to must come after --from")
     return from_s, to_s
+
+
+def report(config_file: Path, out: Path | None, number: int | None, seats: bool) -> None:
+    """Without `out`, lists the lessons."""
+    from edge.report.files import make_folder, write_lesson
+    from edge.store.lessons import load_lesson, stored_lessons
+
+    config = load_config(config_file)
+    with database.open_for_reading(config.state_dir) as db:
+        periods = {period.seq: period for period in stored_lessons(db)}
+        if not periods:
+            raise RunError(f"no lesson is stored in {config.state_dir}")
+        if out is None:
+            for seq, period in periods.items():
+                start = f"{period.start:%Y-%m-%d %H:%M} UTC"
+                print(f"{seq:5}  {start}  {period.seconds // 60:3} min  {period.source}")
+            return
+        if number is not None and number not in periods:
+            raise InputError(f"lesson {number} is not stored; --list shows those that are")
+        make_folder(out)
+        write_lesson(load_lesson(db, number or max(periods), config.scores), out, seats_on_page=seats)
+    print(f"Wrote {out / 'report.html'}")
 
 
 def replay(config_file: Path, start: str | None, end: str | None) -> None:

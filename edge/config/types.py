@@ -15,7 +15,7 @@ from edge.config.timetable import Timetable
 
 MIN_GROUP_FLOOR = 5
 WINDOW_FLOOR_S = 30
-_LIVE_PREFIXES = ("/dev/v4l/", "/dev/video", "csi://", "rtsp://", "rtsps://", "http://", "https://")
+_LIVE = re.compile(r"/dev/(?!shm/)|(csi|rtsps?|https?)://")
 
 
 def _one_topic_level(name: str) -> str:
@@ -43,10 +43,10 @@ def _secret_path(path: Path, info: ValidationInfo) -> Path:
 def _source(source: str, info: ValidationInfo) -> str:
     if source.startswith("csi://") and not source.removeprefix("csi://").isdigit():
         raise ValueError("must give the sensor's number, as in csi://0")
-    if source.startswith(_LIVE_PREFIXES):
+    if _LIVE.match(source):
         return source
     if "://" in source:
-        raise ValueError(f"must be a file, a folder, or start with one of {', '.join(_LIVE_PREFIXES)}")
+        raise ValueError("must be a file, a folder, a device, or start with csi://, rtsp:// or http://")
     return str(_beside_config(Path(source), info))
 
 
@@ -114,7 +114,7 @@ class CameraConfig(Section):
 
     @property
     def live(self) -> bool:
-        return self.source.startswith(_LIVE_PREFIXES)
+        return bool(_LIVE.match(self.source))
 
 
 class PrivacyConfig(Section):
@@ -176,14 +176,14 @@ def _workable(cameras: list[CameraConfig]) -> list[CameraConfig]:
         raise ValueError("the sources must be all live cameras or all recordings")
     if len(cameras) == 2 and cameras[0].source == cameras[1].source:
         first, second = cameras
-        if {first.half, second.half} != {"left", "right"}:
+        if first.live and {first.half, second.half} != {"left", "right"}:
             raise ValueError("two cameras can share a source only as half: left and half: right")
         if (first.size, first.fps, first.hardware_decode) != (
             second.size,
             second.fps,
             second.hardware_decode,
         ):
-            raise ValueError("the halves of one source need the same size, fps and hardware_decode")
+            raise ValueError("cameras that share a source need the same size, fps and hardware_decode")
     return cameras
 
 

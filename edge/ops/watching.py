@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from edge.capture.addresses import check_sources
 from edge.capture.frames import Tick
-from edge.capture.live import LiveCameras, check_devices
+from edge.capture.live import LiveCameras
 from edge.capture.recordings import open_recordings, play
 from edge.config.types import Config
 
@@ -17,10 +18,10 @@ _RATE = 1.0
 @contextmanager
 def watch(config: Config) -> Iterator[tuple[Iterator[Tick], dict[str, str]]]:
     """About a tick a second from when the cameras are up, and the fault of each that never came up."""
+    check_sources(config.cameras)
     if not config.cameras[0].live:
         yield play(open_recordings(config.cameras), config.cameras, _RATE), {}
         return
-    check_devices(config.cameras)
     with closing(LiveCameras(config.cameras, config.sample_rate)) as cameras:
         deadline_s = time.monotonic() + _FIRST_PICTURE_S
         while (

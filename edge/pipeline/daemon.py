@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 
+from edge.capture.addresses import check_sources
 from edge.capture.frames import Tick
-from edge.capture.live import check_devices
 from edge.capture.recordings import open_recordings, play
 from edge.config.types import Config
 from edge.errors import InputError, RunError
@@ -62,8 +62,7 @@ def serve(load: Callable[[], Config], stop: threading.Event, reload: threading.E
 def _start(config: Config, stopping: Callable[[], bool], stack: ExitStack) -> Callable[[], object]:
     source: Source = "live" if config.cameras[0].live else "recording"
     recordings = open_recordings(config.cameras) if source == "recording" else {}
-    if source == "live":
-        check_devices(config.cameras)
+    check_sources(config.cameras)
     db = stack.enter_context(open_for_writing(config.state_dir, owner_of(config)))
     engines = stack.enter_context(open_engines(config.runtime, config.engine_cache, systemd.still_starting))
     log.info("running on %s", engines.backend)

@@ -144,6 +144,8 @@ class Publisher:
         client, self._client, self._connected = self._client, None, False
         self._in_flight, self._sent_to_row = {}, 0
         if client:
+            # These refer back to the client, which would keep its sockets until a garbage collection.
+            client.on_connect = client.on_publish = client.on_disconnect = None
             client.disconnect()
 
     def _on_connect(self, reason: ReasonCode) -> None:

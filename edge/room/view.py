@@ -14,6 +14,7 @@ from edge.vision.names import BEHAVIOURS
 from edge.vision.people import People
 
 _STANDING = BEHAVIOURS.index("standing")
+_SEAT_SCORE = 0.8  # a doubtful head may keep a seat, but cannot make one
 _STILL_SIZES = 0.015
 _ODD_SIZE = 2.0
 _LEAST_TO_COMPARE = 6
@@ -64,7 +65,7 @@ def _track_all(
 def _unplaced_sitters(people: People | None, rows: Ints) -> Floats:
     if people is None:
         return np.empty((0, 3))
-    sitting = people.chance("standing") < 0.5
+    sitting = (people.chance("standing") < 0.5) & (people.scores >= _SEAT_SCORE)
     sitting[rows[rows != NOBODY]] = False
     return people.heads[sitting]
 

@@ -82,7 +82,7 @@ def read_people(engines: Engines, pyramid: Pyramid, heads: Floats, head_scores: 
 
 def candidate_floor(min_score: float) -> float:
     """The detector score under which a head is not worth a crop, as it will not reach `min_score`."""
-    return float(np.interp(min_score, (0.05, 0.5), (0.08, 0.15)))
+    return float(np.interp(min_score, (0.05, 0.5), (0.12, 0.22)))
 
 
 def read_picture_fully(engines: Engines, image: Image, min_score: float) -> People:

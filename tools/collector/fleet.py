@@ -28,6 +28,7 @@ class Fleet(Section):
         "fleet.sqlite", validate_default=True, repr=False
     )
     outage_days: int = Field(3, ge=1, le=30)  # how long the broker holds messages for an absent collector
+    shared: bool = False  # off by default, as mosquitto forgets a shared subscription when it restarts
     silent_after_s: int = Field(300, ge=1)
 
     @property

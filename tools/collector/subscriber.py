@@ -11,7 +11,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import InputError, RunError
-from edge.messages.types import topic_for
+from edge.messages.types import KINDS, topic_for
 from edge.publish.client import KEEPALIVE_S, explain, make_client
 from tools.collector.fleet import Fleet
 from tools.collector.intake import Arrival, store
@@ -20,11 +20,6 @@ from tools.collector.tables import Database
 log = logging.getLogger(__name__)
 _BATCH = 500
 _RETRY_S = 1.0
-# Collectors share the windows and lessons. Retained messages are not given to a shared subscription.
-_SUBSCRIPTIONS = [
-    *((f"$share/collectors/{topic_for('+', '+', kind)}", 1) for kind in ("window", "lesson")),
-    *((topic_for("+", "+", kind), 1) for kind in ("status", "health")),
-]
 
 
 def collect(fleet: Fleet, name: str, stop: threading.Event) -> None:
@@ -48,7 +43,11 @@ def _session(fleet: Fleet, name: str, db: Database, stop: threading.Event) -> No
 
     def on_connect(client: Client, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
         _granted([reason])
-        client.subscribe(_SUBSCRIPTIONS)
+        # Status and health are retained, and a shared subscription is given no retained message.
+        shared = ("window", "lesson") if fleet.shared else ()
+        client.subscribe(
+            [("$share/collectors/" * (kind in shared) + topic_for("+", "+", kind), 1) for kind in KINDS]
+        )
 
     def on_subscribe(
         _client: Client, _data: object, _packet: int, reasons: list[ReasonCode], _more: object

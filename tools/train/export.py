@@ -1,6 +1,7 @@
 """Writes the trained networks, their INT8 ranges and their manifest."""
 
 import hashlib
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,17 @@ from edge.inference.cpu import CpuEngine
 from edge.inference.graphs import calibrated_tensors, with_floats
 from edge.inference.manifest import Manifest, NetworkEntry
 from edge.vision.crops import Pyramid, cut
-from edge.vision.names import CLASSES, KEYPOINTS
+from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
 from tools.train import students
 from tools.train.batches import Sampler, degrade
+from tools.train.crops import people_in
 from tools.train.networks import Detect, Pose
+from tools.train.scenes import load_set
 from tools.train.to_onnx import to_onnx
 
+log = logging.getLogger(__name__)
 _BATCHES = 24
+_SCORE_WEIGHTS = (2.1, 0.55, -0.3)  # chosen on validation; the last sets the threshold for being present
 
 
 def _ranges(model: onnx.ModelProto, batches: list[Image]) -> dict[str, tuple[float, float]]:
@@ -47,6 +52,32 @@ def _batches(sampler: Sampler, count: int, size: int) -> list[Image]:
     return [batch.numpy() for batch in degrade(pixels, 0.5).byte().split(size)]
 
 
+def _unbias(pose: Pose, work: Path) -> None:
+    """Training shows rare acts far more often than rooms do, so refit the biases on held-out frames."""
+    held_out = [scene for scene in load_set(work, "rooms", "taught") if scene.held_out]
+    people = [(scene, scene.people[index]) for scene, index in people_in(held_out)]
+    people = [
+        (scene, person) for scene, person in people if np.isfinite(person["body"][0])
+    ]  # the set's own labels
+    crops = torch.from_numpy(np.stack([cut(scene.picture, person["head"]) for scene, person in people]))
+    truths = torch.from_numpy(np.stack([person["classes"] for _, person in people]))[
+        :, : len(BEHAVIOURS)
+    ].round()
+    states, shift = len(HEAD_STATES), torch.zeros(len(BEHAVIOURS))
+    with torch.no_grad():
+        logits = torch.cat([pose(batch)["classes"] for batch in crops.split(64)])[:, : len(BEHAVIOURS)]
+        for _ in range(50):  # until each class is read as often as it is labelled, give or take a few people
+            chances = torch.cat(
+                [(logits + shift)[:, :states].softmax(1), (logits + shift)[:, states:].sigmoid()], 1
+            )
+            shift += (
+                0.5 * ((truths.nansum(0) + 5) / ((chances * truths.isfinite()).sum(0) + 5)).log()
+                - 0.02 * shift
+            )
+        pose.readout.geometry[-1].bias[: len(BEHAVIOURS)] += shift
+    log.info("moved the behaviours' biases by %s", shift.numpy().round(2))
+
+
 def _probes() -> dict[str, Image]:
     """The known-answer check's inputs. They are rendered, as no picture of a real person may ship."""
     demo = demo_lesson(120)
@@ -62,10 +93,11 @@ def _probes() -> dict[str, Image]:
 
 
 def export(work: Path, folder: Path) -> None:
-    sets = students.training_sets(work)
+    sets, pose = students.training_sets(work), students.trained(work, Pose)
+    _unbias(pose, work)
     networks = {
         "detect": (students.trained(work, Detect), _batches(students.detect_tiles(sets), 8 * _BATCHES, 1)),
-        "pose": (students.trained(work, Pose), _batches(students.pose_crops(sets), _BATCHES, 8)),
+        "pose": (pose, _batches(students.pose_crops(sets), _BATCHES, 8)),
     }
     folder.mkdir(parents=True, exist_ok=True)
     entries, probes = {}, _probes()
@@ -76,5 +108,5 @@ def export(work: Path, folder: Path) -> None:
         answers = CpuEngine(with_floats(model, onnx.TensorProto.FLOAT)).run(probes[name])
         np.savez_compressed(folder / f"{name}.probe.npz", allow_pickle=False, pixels=probes[name], **answers)
         entries[name] = NetworkEntry(sha256=hashlib.sha256(data).hexdigest(), ranges=_ranges(model, batches))
-    manifest = Manifest(classes=CLASSES, keypoints=KEYPOINTS, score_weights=(1.5, 0.5, 0.5), networks=entries)
+    manifest = Manifest(classes=CLASSES, keypoints=KEYPOINTS, score_weights=_SCORE_WEIGHTS, networks=entries)
     (folder / "manifest.json").write_text(manifest.model_dump_json(indent=1) + "\n")
