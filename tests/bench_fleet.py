@@ -24,7 +24,7 @@ def measure(database, rooms, windows):
         with closing(central):
             central.start_collector()
             central.stop_collector()
-            with central.acl(lambda acl: acl.replace("topic read ", "topic readwrite ")):
+            with central.acl(lambda acl: acl.replace("pattern read ", "pattern readwrite ")):
                 assert central.tool("simulate", "--windows", str(windows), "--live").returncode == 0
             start_s = time.monotonic()
             central.start_collector()

@@ -17,11 +17,11 @@ PASSWORD = "test-only"
 class Central:
     def __init__(self, folder, database, rooms=("b204", "8:30 三年级"), **settings):
         self.folder, self.database, self.broker, self.collectors = folder, str(database), Broker(folder), {}
-        mqtt = {"host": "127.0.0.1", "port": self.broker.port, "username": "collector", "password": PASSWORD}
+        mqtt = {"host": "127.0.0.1", "port": self.broker.port, "username": "classroom", "password": PASSWORD}
         fleet = {"mqtt": mqtt, "database": self.database, "sites": {"north": list(rooms)}}
         (folder / "fleet.yaml").write_text(json.dumps(fleet | settings))
         users = self.tool("broker-config", "--out", folder).stdout.split()
-        (folder / "passwords").write_text("".join(f"{user}:{PASSWORD}\n" for user in ["collector", *users]))
+        (folder / "passwords").write_text("".join(f"{user}:{PASSWORD}\n" for user in ["classroom", *users]))
         subprocess.run(["mosquitto_passwd", "-U", folder / "passwords"], check=True)
         self.start_broker()
 

@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import signal
 import subprocess
 import time
 from contextlib import closing
@@ -166,9 +167,9 @@ def retained(central, user):
 @on_sqlite
 def test_retiring_a_room_clears_what_the_broker_retains(central):
     publish(central.login(), arrivals([health()]), retain=True)
-    assert "aaaaaaaa" in retained(central, "collector")
+    assert "aaaaaaaa" in retained(central, "classroom")
     assert central.tool("retire", "north", "b204").returncode == 0
-    assert retained(central, "collector") == ""
+    assert retained(central, "classroom") == ""
 
 
 @on_sqlite
@@ -177,6 +178,8 @@ def test_what_arrives_between_a_broker_restart_and_the_collectors_return_is_kept
     central.stop_collector()
     central.broker.stop()
     central.start_broker()
+    central.broker.process.send_signal(signal.SIGHUP)  # as when a room is added
+    time.sleep(0.4)
     publish(central.login(), arrivals(windows(5)))
     central.start_collector()
     wait_until(lambda: central.count("windows") == 5, 5)

@@ -6,7 +6,7 @@ import random
 import signal
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 from edge.store.database import open_for_reading
 from tests.central import PASSWORD, Central
@@ -77,6 +77,8 @@ def test_no_closed_window_is_lost_or_stored_twice(tmp_path, new_postgres):
         assert start_daemon("short").wait() == 0
         assert len(on_the_box("windows")) > ROUNDS
         for table in ("windows", "lessons"):
-            wait_until(lambda: central.count(f"recorded_{table}") >= len(on_the_box(table)), 30)  # noqa: B023
-            assert central.read(f"SELECT seq FROM recorded_{table} ORDER BY seq") == on_the_box(table)
+            with suppress(AssertionError):  # the comparison below says what is missing
+                wait_until(lambda: central.count(f"recorded_{table}") >= len(on_the_box(table)))  # noqa: B023
+            stored = central.read(f"SELECT seq FROM recorded_{table} ORDER BY seq")
+            assert stored == on_the_box(table), f"lost: {sorted(set(on_the_box(table)) - set(stored))}"
         print(f"{ROUNDS} faults, {len(on_the_box('windows'))} windows, {len(on_the_box('lessons'))} lessons")

@@ -14,6 +14,7 @@ _LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its l
 _ROW_PITCH_M, _COLUMN_PITCH_M = 1.0, 0.75  # in a usual room
 _NEAREST_PITCHES = 0.55  # lines are at least this far apart
 _LINE_WORTH = 0.25  # the squared error, in pitches, that a line must save for each of its seats
+_LEAST_TO_SCALE = 6
 _FOCAL_WIDTHS = 0.7  # a 70 degree lens; a wrong guess only stretches the view
 
 
@@ -142,6 +143,9 @@ def places(points_m: Floats) -> list[Place]:
     """A place of its own for each seat in the bird's-eye view of a camera at the front of the room."""
     if not len(points_m):
         return []
+    if len(points_m) >= _LEAST_TO_SCALE:  # heads and desks come in all sizes, so measure by the seats themselves
+        nearest_m = np.sort(np.linalg.norm(points_m[:, None] - points_m, axis=2))[:, 1]
+        points_m = points_m * max(_COLUMN_PITCH_M / max(float(np.median(nearest_m)), 0.2), 1)
     for _ in range(2):
         depth_m, row_angle = _across_lines(points_m, np.radians(np.arange(45, 136, 1.5)))
         width_m, _ = _across_lines(points_m, row_angle - np.radians(np.arange(54, 127, 1.5)))

@@ -18,7 +18,7 @@ from edge.messages.types import topic_for, topic_of
 from edge.publish.call import call_broker
 from tools.collector import simulator
 from tools.collector.findings import findings
-from tools.collector.fleet import Fleet, acl, box_user, broker_settings
+from tools.collector.fleet import COLLECTOR_USER, Fleet, acl, box_user, broker_settings
 from tools.collector.subscriber import collect
 from tools.collector.tables import Database
 
@@ -54,6 +54,8 @@ def broker_config(
 ) -> None:
     """Write mosquitto's settings and one ACL for each box, and print the boxes' user names."""
     fleet = load_yaml(config, Fleet)
+    if fleet.mqtt.username != COLLECTOR_USER:
+        raise InputError(f"{config}: the generated ACL needs mqtt.username to be {COLLECTOR_USER}")
     out.mkdir(parents=True, exist_ok=True)
     (out / "classroom.conf").write_text(broker_settings(fleet, out.absolute()), encoding="utf-8")
     (out / "acl").write_text(acl(fleet), encoding="utf-8")

@@ -11,6 +11,7 @@ from edge.config.types import MqttConfig, Name
 from edge.messages.types import topic_for
 
 MAX_MESSAGE_BYTES = 4096
+COLLECTOR_USER = "classroom"
 POSTGRES = ("postgresql://", "postgres://")
 _MESSAGES_A_ROOM_DAY = 2 * 2880  # 30 s windows day and night, and as many again for health and lessons
 
@@ -41,7 +42,9 @@ def box_user(site: str, room: str) -> str:
 
 
 def acl(fleet: Fleet) -> str:
-    lines = [f"user {fleet.mqtt.username or 'collector'}", "topic read classroom/v1/#"]
+    # After a restart and a reload, mosquitto forgets an absent subscriber's own rules and drops its messages.
+    # It keeps patterns, and this one fits only the user who is named like the topics' first level.
+    lines = ["pattern read %u/v1/#", "", f"user {COLLECTOR_USER}"]
     lines += [f"topic write {topic_for('+', '+', kind)}" for kind in ("status", "health")]  # to retire a room
     for site, room in fleet.rooms:
         lines += ["", f"user {box_user(site, room)}", f"topic write {topic_for(site, room, '+')}"]
