@@ -21,6 +21,8 @@ _ARMS = {
     "chin": np.array([[0, 0.16, -0.21], [-0.11, 0.13, 0.02]]),
     "high": np.array([[0.09, 0.06, 0.23], [0.08, 0.08, 0.48]]),
     "bent": np.array([[0.12, 0.16, -0.02], [0.13, 0.17, 0.25]]),
+    "gesture": np.array([[0.08, 0.08, -0.23], [0.22, 0.27, -0.1]]),
+    "chalk": np.array([[0.17, 0.15, -0.02], [0.22, 0.28, 0.2]]),
 }
 
 
@@ -44,6 +46,8 @@ class Posture:
     stand: float = 0.0  # 0 seated to 1 standing
     chin: float = 0.0  # 1 rests the chin on a hand
     sway_m: float = 0.0
+    gesture: float = 0.0  # 1 holds a hand out, as when explaining
+    chalk: float = 0.0  # 1 holds a hand to the board
 
 
 @dataclass(frozen=True)
@@ -110,9 +114,9 @@ def joints(figure: Figure) -> Joints:
     neck = pelvis + np.array([posture.sway_m, 0.03 + 0.1 * bow, 0.45 - 0.02 * bow])
     shoulders = neck + _SIDES * [0.17, 0, 0]
     arms = np.array([_mix(_ARMS["desk"], _ARMS["hanging"], posture.stand)] * 2)
-    arms[look.side] = _mix(
-        _mix(arms[look.side], _ARMS["chin"], posture.chin), _ARMS[look.raises], posture.hand
-    )
+    moves = {"chin": posture.chin, "gesture": posture.gesture, "chalk": posture.chalk}
+    for name, share in (moves | {look.raises: posture.hand}).items():
+        arms[look.side] = _mix(arms[look.side], _ARMS[name], share)
     arms = shoulders[:, None] + arms * _SIDES[:, None]
     knee = _mix(np.array([0.09, 0.36, 0.47]), np.array([0.09, 0.02, 0.45]), posture.stand)
     body_axes = _facing(figure.heading_rad, 0)

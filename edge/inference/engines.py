@@ -15,7 +15,7 @@ from edge.errors import RunError
 from edge.inference.cache import cached_engine
 from edge.inference.cpu import CpuEngine
 from edge.inference.cpu_graph import cpu_int8
-from edge.inference.engine import INPUT_SHAPES, Engine
+from edge.inference.engine import ALWAYS_LOADED, Engine
 from edge.inference.graphs import Ranges, with_floats
 from edge.inference.manifest import SHIPPED, Manifest, load_manifest, load_network
 from edge.inference.probe import LEAST_AGREEMENT, agreement
@@ -46,6 +46,7 @@ class Engines:
     backend: Backend
     device: str
     agreement: float
+    expression: Engine | None = None  # loaded only for a score that needs it
     passed_over: tuple[tuple[Backend, Setback, str], ...] = ()  # each with its cause, in brief and in words
 
 
@@ -67,14 +68,16 @@ def open_backend(
     *,
     folder: Path = SHIPPED,
     threads: int | None = None,
+    expression: bool = False,
 ) -> Iterator[Engines]:
     """One backend's engines, if they pass the known-answer check. `alive` is called during a build."""
     runtime, precision = backend.split("-")
+    names = ALWAYS_LOADED + ("expression",) * expression
     with ExitStack() as stack:
         engines: dict[str, Engine]
         if runtime == "cpu":
             device = f"{platform.machine()} CPU"
-            engines = {name: CpuEngine(graph_for(backend, name, folder), threads) for name in INPUT_SHAPES}
+            engines = {name: CpuEngine(graph_for(backend, name, folder), threads) for name in names}
         else:
             for module in ("tensorrt", "pycuda"):
                 if importlib.util.find_spec(module) is None:
@@ -90,7 +93,7 @@ def open_backend(
                 name: cached_engine(
                     gpu, cache, name, precision, graph_for(backend, name, folder).SerializeToString(), alive
                 )
-                for name in INPUT_SHAPES
+                for name in names
             }
         agreements = {name: agreement(folder, name, engine) for name, engine in engines.items()}
         worst = min(agreements, key=agreements.__getitem__)
@@ -98,13 +101,24 @@ def open_backend(
             detail = f"the {worst} engine agrees {agreements[worst]:.0%} with the float network"
             raise UnusableError("wrong_answers", detail)
         yield Engines(
-            engines["detect"], engines["pose"], load_manifest(folder), backend, device, agreements[worst]
+            engines["detect"],
+            engines["pose"],
+            load_manifest(folder),
+            backend,
+            device,
+            agreements[worst],
+            engines.get("expression"),
         )
 
 
 @contextmanager
 def open_engines(
-    runtime: Runtime, cache: Path, alive: Callable[[], None] = lambda: None, *, folder: Path = SHIPPED
+    runtime: Runtime,
+    cache: Path,
+    alive: Callable[[], None] = lambda: None,
+    *,
+    folder: Path = SHIPPED,
+    expression: bool = False,
 ) -> Iterator[Engines]:
     passed_over: list[tuple[Backend, Setback, str]] = []
     for backend in GRAPHS:
@@ -112,7 +126,9 @@ def open_engines(
             continue
         with ExitStack() as stack:
             try:
-                engines = stack.enter_context(open_backend(backend, cache, alive, folder=folder))
+                engines = stack.enter_context(
+                    open_backend(backend, cache, alive, folder=folder, expression=expression)
+                )
             except Exception as error:  # whatever stops one backend, the next may work
                 setback = error.setback if isinstance(error, UnusableError) else "failed"
                 passed_over.append((backend, setback, str(error)))

@@ -31,6 +31,8 @@ def agreement(folder: Path, name: str, engine: Engine) -> float:
         return max(
             min(_overlap(outputs["heads"][:, 0], expected["heads"][:, 0]), 1 - float(misplaced_cells)), 0
         )
+    if name == "expression":
+        return _overlap(outputs["expressions"], expected["expressions"])
     astray = abs(outputs["keypoints"] - expected["keypoints"]).mean() / _KEYPOINT_SLACK_PX
     overlaps = [_overlap(outputs[output], expected[output]) for output in ("head", "visible", "classes")]
     return max(min(*overlaps, 1 - float(astray)), 0)

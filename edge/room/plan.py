@@ -143,7 +143,9 @@ def places(points_m: Floats) -> list[Place]:
     """A place of its own for each seat in the bird's-eye view of a camera at the front of the room."""
     if not len(points_m):
         return []
-    if len(points_m) >= _LEAST_TO_SCALE:  # heads and desks come in all sizes, so measure by the seats themselves
+    if (
+        len(points_m) >= _LEAST_TO_SCALE
+    ):  # heads and desks come in all sizes, so measure by the seats themselves
         nearest_m = np.sort(np.linalg.norm(points_m[:, None] - points_m, axis=2))[:, 1]
         points_m = points_m * max(_COLUMN_PITCH_M / max(float(np.median(nearest_m)), 0.2), 1)
     for _ in range(2):

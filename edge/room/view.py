@@ -14,7 +14,7 @@ from edge.vision.names import BEHAVIOURS
 from edge.vision.people import People
 
 _STANDING = BEHAVIOURS.index("standing")
-_SEAT_SCORE = 0.8  # a doubtful head may keep a seat, but cannot make one
+_SEAT_SCORE = 0.7  # a doubtful head may keep a seat, but cannot make one
 _STILL_SIZES = 0.015
 _ODD_SIZE = 2.0
 _LEAST_TO_COMPARE = 6

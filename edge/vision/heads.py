@@ -14,6 +14,12 @@ def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def softmax(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    chances: Floats = weights / weights.sum(-1, keepdims=True)
+    return chances
+
+
 def logit(chances: Floats) -> Floats:
     clipped = np.clip(chances, 1e-6, 1 - 1e-6)
     return np.log(clipped / (1 - clipped))

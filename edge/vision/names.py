@@ -20,3 +20,4 @@ ACTS = ("hand_raised", "standing")
 BEHAVIOURS = HEAD_STATES + ACTS
 DETAILS = ("writing", "lying", "phone", "eating", "clapping")
 CLASSES = BEHAVIOURS + DETAILS
+EXPRESSIONS = ("anger", "disgust", "fear", "happiness", "neutral", "sadness", "surprise")

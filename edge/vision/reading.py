@@ -7,7 +7,7 @@ from edge.arrays import Floats, Image
 from edge.inference.engine import MAX_SIDE_PX, POSE_BATCH, Engine
 from edge.inference.engines import Engines
 from edge.vision.crops import Pyramid, crop_to_offset, cut
-from edge.vision.heads import CELL_PX, distinct, logit, peaks, sigmoid
+from edge.vision.heads import CELL_PX, distinct, logit, peaks, sigmoid, softmax
 from edge.vision.names import HEAD_STATES, KEYPOINTS
 from edge.vision.people import People
 
@@ -69,20 +69,20 @@ def read_people(engines: Engines, pyramid: Pyramid, heads: Floats, head_scores: 
     corrected = np.hstack([centres + head[:, 1:3] * sizes, sizes * np.exp(head[:, 3:].clip(-0.5, 0.5))])
     points = centres[:, None] + crop_to_offset(points_px) * sizes[:, None]
     confidence = sigmoid(visible)
-    states = np.exp(classes[:, : len(HEAD_STATES)] - classes[:, : len(HEAD_STATES)].max(1, keepdims=True))
+    states, others = np.hsplit(classes, [len(HEAD_STATES)])
     detect_weight, pose_weight, bias = engines.manifest.score_weights
     return People(
         heads=corrected,
         scores=sigmoid(detect_weight * logit(head_scores) + pose_weight * head[:, 0] + bias),
         readable=(corrected[:, 2] >= READABLE_HEAD_PX) & (confidence[:, :_FACE_AND_SHOULDERS].max(1) > 0.5),
         keypoints=np.dstack([points, confidence]),
-        classes=np.hstack([states / states.sum(1, keepdims=True), sigmoid(classes[:, len(HEAD_STATES) :])]),
+        classes=np.hstack([softmax(states), sigmoid(others)]),
     )
 
 
 def candidate_floor(min_score: float) -> float:
     """The detector score under which a head is not worth a crop, as it will not reach `min_score`."""
-    return float(np.interp(min_score, (0.05, 0.5), (0.12, 0.22)))
+    return float(np.interp(min_score, (0.05, 0.5), (0.07, 0.2)))
 
 
 def read_picture_fully(engines: Engines, image: Image, min_score: float) -> People:

@@ -13,7 +13,7 @@ from edge.inference.manifest import SHIPPED, load_manifest
 from edge.messages.types import Backend
 from edge.vision.crops import CROP_WH
 from edge.vision.reading import read_picture_fully
-from tools.evaluate.pictures import TESTS, Mistakes
+from tools.evaluate.pictures import TESTS, Mistakes, expression_accuracy
 
 _SHEET_COLUMNS = 16
 
@@ -46,7 +46,7 @@ def main() -> None:
         default="test",
         help="choose between runs on validation only",
     )
-    parser.add_argument("--only", nargs="+", choices=list(TESTS), default=list(TESTS))
+    parser.add_argument("--only", nargs="+", choices=[*TESTS, "faces"], default=[*TESTS, "faces"])
     parser.add_argument(
         "--readers", nargs="+", choices=list(GRAPHS), default=["cpu-int8", "tensorrt-int8", "cpu-float"]
     )
@@ -60,13 +60,17 @@ def main() -> None:
     ]
     mistakes = [Mistakes() for _ in readers]
     print(f"| {args.split} | {' | '.join(args.readers)} |\n|---|{'---|' * len(readers)}")
-    for name in args.only:
+    for name in filter(TESTS.__contains__, args.only):
         runs = [
             TESTS[name](read, args.data, args.split, kept)
             for read, kept in zip(readers, mistakes, strict=True)
         ]
         for figures in zip(*runs, strict=True):
             print(f"| {figures[0][0]} | {' | '.join(f'{value:.3f}' for _, value in figures)} |", flush=True)
+    if "faces" in args.only:
+        engines = (CpuEngine(graph_for(backend, "expression", args.engines)) for backend in args.readers)
+        shares = (f"{expression_accuracy(engine, args.data, args.split):.3f}" for engine in engines)
+        print(f"| Expressions right, FER2013 | {' | '.join(shares)} |")
     if args.sheet:
         _write_sheet(mistakes[0], args.sheet)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from edge.arrays import Floats, Image, Ints
 from edge.capture.frames import read_picture
+from edge.inference.engine import POSE_BATCH, Engine
 from edge.room.matching import NOBODY, match
 from edge.vision.crops import Pyramid, cut
 from edge.vision.heads import apart_sizes
@@ -177,3 +178,11 @@ def details(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figur
 
 
 TESTS = {test.__name__: test for test in (heads, empty_rooms, behaviours, keypoints, details)}
+
+
+def expression_accuracy(engine: Engine, data: Path, split: Split) -> float:
+    faces, truths = sets.faces(data, split)
+    batches = np.array_split(np.repeat(faces[..., None], 3, 3), len(faces) // POSE_BATCH + 1)
+    return float(
+        (np.vstack([engine.run(batch)["expressions"] for batch in batches]).argmax(1) == truths).mean()
+    )

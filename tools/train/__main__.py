@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from tools.train import rendered, sets, students
+from tools.train import expression, rendered, sets, students
 from tools.train.batches import DEVICE
 from tools.train.loop import Run
 from tools.train.scenes import save_set
@@ -18,6 +18,7 @@ def prepare(data: Path, work: Path) -> None:
     for name, read in sets.READERS.items():
         save_set(work, name, list(read(data)))
     save_set(work, "rendered", list(rendered.scenes()))
+    expression.prepare(data, work)
     for given in work.glob("*.given.npz"):
         shutil.copy(given, str(given).replace(".given.", ".taught."))
 
@@ -26,7 +27,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.train")
     parser.add_argument(
         "step",
-        choices=["prepare", "teach-heads", "teach-pose", "self-teach", "detect", "pose", "mine", "export"],
+        choices=[
+            "prepare",
+            "unpack",
+            "teach-heads",
+            "teach-pose",
+            "self-teach",
+            "detect",
+            "pose",
+            "mine",
+            "expression",
+            "export",
+        ],
     )
     parser.add_argument(
         "--data", type=Path, required=True, help="the folder of data sets and pretrained networks"
@@ -38,7 +50,9 @@ def main() -> None:
     parser.add_argument(
         "--workers", type=int, default=(os.cpu_count() or 2) // 2, help="processes that make batches"
     )
-    parser.add_argument("--engines", type=Path, default=Path("engines"), help="where export writes")
+    parser.add_argument(
+        "--engines", type=Path, default=Path("engines"), help="where export writes and unpack reads"
+    )
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%X")
     args.work.mkdir(parents=True, exist_ok=True)
@@ -48,6 +62,8 @@ def main() -> None:
     )
     if args.step == "prepare":
         prepare(args.data, args.work)
+    elif args.step == "unpack":
+        students.unpack(args.work, args.engines)
     elif args.step == "export":
         from tools.train.export import export  # needs the daemon's own dependencies
 
@@ -61,6 +77,7 @@ def main() -> None:
             "detect": students.train_detect,
             "pose": students.train_pose,
             "mine": students.mine,
+            "expression": expression.train_expression,
             "self-teach": students.self_teach,
         }[args.step](run)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,20 @@ from edge.inference.cpu import CpuEngine
 from edge.inference.graphs import calibrated_tensors, with_floats
 from edge.inference.manifest import Manifest, NetworkEntry
 from edge.vision.crops import Pyramid, cut
+from edge.vision.faces import cut_face
 from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
 from tools.train import students
 from tools.train.batches import Sampler, degrade
 from tools.train.crops import people_in
-from tools.train.networks import Detect, Pose
+from tools.train.expression import face_batches
+from tools.train.networks import Detect, Expression, Pose
 from tools.train.scenes import load_set
 from tools.train.to_onnx import to_onnx
+from tools.train.weights import trained
 
 log = logging.getLogger(__name__)
 _BATCHES = 24
-_SCORE_WEIGHTS = (2.1, 0.55, -0.3)  # chosen on validation; the last sets the threshold for being present
+_SCORE_WEIGHTS = (1.3, 0.33, 0.35)  # chosen on validation; the last sets the threshold for being present
 
 
 def _ranges(model: onnx.ModelProto, batches: list[Image]) -> dict[str, tuple[float, float]]:
@@ -89,15 +93,18 @@ def _probes() -> dict[str, Image]:
     return {
         "detect": image[None, 128:320, 288:672],
         "pose": np.stack([cut(Pyramid(image), head) for head in seen]),
+        "expression": np.stack([cut_face(Pyramid(image), head, np.tile(head, (3, 1))) for head in seen]),
     }
 
 
 def export(work: Path, folder: Path) -> None:
-    sets, pose = students.training_sets(work), students.trained(work, Pose)
+    sets, pose = students.training_sets(work), trained(work, Pose)
     _unbias(pose, work)
-    networks = {
-        "detect": (students.trained(work, Detect), _batches(students.detect_tiles(sets), 8 * _BATCHES, 1)),
+    faces = [batch["pixels"].byte().cpu().numpy() for batch in islice(face_batches(work, 8), _BATCHES)]
+    networks: dict[str, tuple[Detect | Pose | Expression, list[Image]]] = {
+        "detect": (trained(work, Detect), _batches(students.detect_tiles(sets), 8 * _BATCHES, 1)),
         "pose": (pose, _batches(students.pose_crops(sets), _BATCHES, 8)),
+        "expression": (trained(work, Expression), faces),
     }
     folder.mkdir(parents=True, exist_ok=True)
     entries, probes = {}, _probes()

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edge.vision.crops import CROP_WH
-from edge.vision.names import CLASSES, KEYPOINTS
+from edge.vision.names import CLASSES, EXPRESSIONS, KEYPOINTS
 
 WIDTHS = (32, 64, 128, 192)
 EMBEDDING = 256
@@ -187,3 +187,21 @@ class Pose(nn.Module):
         _, fine, middle, coarse = self.trunk(crops)
         whole = self.whole(coarse)
         return self.readout(self.merge(middle + self.context(whole), fine), whole.flatten(1))
+
+
+class Expression(nn.Module):
+    """Reads 48 px grey faces, which are too small for the trunk's early strides."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = nn.Conv2d(3, 32, 3, 1, 1, bias=False), nn.BatchNorm2d(32)
+        self.blocks = nn.Sequential(
+            Block(32, 64, 2), Block(64, 64, 1), Block(64, 128, 2), Block(128, 128, 1), Block(128, 192, 2)
+        )
+        self.last = conv_unit(192, 256, 3)
+        self.linear = nn.Linear(256, len(EXPRESSIONS))
+
+    def forward(self, faces: Tensor) -> Tensor:
+        x = self.bn1(self.conv1(faces.float().permute(0, 3, 1, 2))).relu_()
+        x = self.last(self.blocks(x)).mean((2, 3))
+        return self.linear(functional.dropout(x, 0.3, self.training))

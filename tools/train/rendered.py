@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
 from edge.demo import paint
 from edge.demo.classroom import Renderer, random_classroom
 from edge.demo.figure import HEAD_RADIUS_M, Figure, Posture, joints, random_look
-from edge.vision.names import BEHAVIOURS, HEAD_STATES
+from edge.vision.names import DETAILS, HEAD_STATES
 from tools.train.scenes import Packed, blank_people, pack
 
 _FIRST_SEED = 1_000_000  # the demo and the tests use small seeds, so they are never trained on
@@ -30,10 +31,29 @@ def _pose(rng: np.random.Generator, stands: bool) -> tuple[Posture, list[float]]
     return posture, [*(float(state == name) for name in HEAD_STATES), float(raised), float(stands)]
 
 
+def _teacher(rng: np.random.Generator, across_m: float, camera_rad: float) -> tuple[Figure, list[float]]:
+    posture, truth = _pose(rng, True)
+    arm = rng.choice(["rest", "gesture", "chalk"], p=(0.4, 0.35, 0.25))
+    posture = replace(
+        posture,
+        hand=0,
+        chin=0,
+        gesture=rng.uniform(0.7, 1.2) * (arm == "gesture"),
+        chalk=rng.uniform(0.8, 1.1) * (arm == "chalk"),
+    )
+    heading_rad = rng.choice([0, np.pi, np.pi, rng.uniform(-np.pi, np.pi)]) + rng.normal(0, 0.3)
+    # Head states are about facing the camera, and a hand on the board may well look raised.
+    states = truth[: len(HEAD_STATES)] if np.cos(heading_rad - camera_rad) > 0.85 else [np.nan] * 3
+    place = (across_m + rng.uniform(-0.5, 0.5), rng.uniform(0.4, 2.2))
+    figure = Figure(random_look(rng, 1.15), posture, place, heading_rad)
+    return figure, [*states, np.nan if arm == "chalk" else 0.0, 1.0]
+
+
 def _scene(seed: int) -> Packed:
     rng = np.random.default_rng(seed)
     room = random_classroom(rng, int(rng.integers(3, 9)), int(rng.integers(4, 9)))
-    mount = room.pupils_camera if rng.random() < 0.8 else room.teacher_camera
+    at_board = rng.random() < 0.25
+    mount = room.teacher_camera if at_board else room.pupils_camera
     camera = mount(_SIZE_WH, rng.uniform(-0.8, 0.8) * room.half_width_m * rng.random(), rng.uniform(2.2, 3.2))
     present = rng.uniform(0.5, 1.1)
     figures, truths = [], []
@@ -42,16 +62,15 @@ def _scene(seed: int) -> Packed:
             posture, truth = _pose(rng, rng.random() < 0.1)
             figures.append(Figure(random_look(rng), posture, place))
             truths.append(truth)
-    for _ in range(2):  # teachers, whose head state means nothing
-        posture, truth = _pose(rng, True)
-        place = (rng.uniform(-2, 2), rng.uniform(0.4, 2.2))
-        figures.append(Figure(random_look(rng, 1.15), posture, place, rng.uniform(-np.pi, np.pi)))
-        truths.append([np.nan] * len(HEAD_STATES) + truth[len(HEAD_STATES) :])
+    for across in (-1.8, -0.6, 0.6, 1.8) if at_board else (-1, 1):
+        figure, truth = _teacher(rng, across, np.pi * at_board)
+        figures.append(figure)
+        truths.append(truth)
 
     renderer = Renderer(room, camera, rng)
     image = renderer.paint(figures)
     people = blank_people(len(figures))
-    people["classes"][:, : len(BEHAVIOURS)] = truths
+    people["classes"] = np.pad(truths, ((0, 0), (0, len(DETAILS))))  # no figure shows any detail
     for person, figure in zip(people, figures, strict=True):
         body = joints(figure)
         x, y, depth_m = camera.project(body.head)

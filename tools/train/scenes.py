@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -85,14 +86,19 @@ def save_labels(work: Path, name: str, stage: str, people: list[Records], comple
 
 def load_set(work: Path, name: str, stage: str) -> list[Scene]:
     """A set with its labels as `given`, with the teacher's `heads`, or fully `taught`."""
-    pictures = np.load(work / f"{name}.pictures.npz")
+    pyramids, held_out = _pictures(work / f"{name}.pictures.npz")
     labels = np.load(work / f"{name}.{stage}.npz")
-    with ThreadPoolExecutor() as pool:
-        pyramids = list(pool.map(_decode, np.split(pictures["webp"], pictures["ends"][:-1])))
     joined = labels["people"]
     people = np.split(joined, np.searchsorted(joined["scene"], np.arange(1, len(pyramids))))
-    columns = zip(pyramids, people, labels["complete"], pictures["held_out"], strict=True)
+    columns = zip(pyramids, people, labels["complete"], held_out, strict=True)
     return [Scene(*fields) for fields in columns]
+
+
+@cache
+def _pictures(path: Path) -> tuple[list[Pyramid], Bools]:
+    packed = np.load(path)
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(_decode, np.split(packed["webp"], packed["ends"][:-1]))), packed["held_out"]
 
 
 def _decode(webp: NDArray[np.uint8]) -> Pyramid:

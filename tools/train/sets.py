@@ -10,7 +10,7 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.io import loadmat
 
-from edge.arrays import Floats, Image
+from edge.arrays import Floats, Image, Ints
 from edge.vision.names import ACTS, CLASSES, DETAILS, HEAD_STATES, KEYPOINTS
 from tools.train import rules
 from tools.train.scenes import Packed, Records, blank_people, pack
@@ -194,3 +194,15 @@ READERS: dict[str, Callable[[Path], Iterator[Packed]]] = {
     "lsp": lsp,
     "actions": actions,
 }
+
+
+def faces(data: Path, split: str) -> tuple[Image, Ints]:
+    """FER2013's grey faces and their expressions. `split` is train, validation or test."""
+    folders = sorted((data / "fer2013" / split).iterdir())  # their names sort as EXPRESSIONS does
+    found = [
+        (read_image(path)[..., 0], expression)
+        for expression, folder in enumerate(folders)
+        for path in sorted(folder.glob("*.jpg"))
+        if path.name.count(".jpg") == 1  # the others are copies
+    ]
+    return np.stack([face for face, _ in found]), np.array([expression for _, expression in found])

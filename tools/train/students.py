@@ -5,33 +5,25 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from safetensors.torch import load_file, save_file
+import torch
 
 from edge.vision.heads import CELL_PX
 from tools.train.batches import DEVICE, Mix, batches
 from tools.train.crops import Crops, people_in, pose_loss
+from tools.train.from_onnx import restore
 from tools.train.labelling import add_false_heads, find_heads, join_heads
 from tools.train.loop import Run, fit
 from tools.train.networks import Detect, Pose
 from tools.train.scenes import Scene, load_set, save_labels, training_part, with_head
 from tools.train.tiles import Tiles
+from tools.train.weights import save, trained, weights_path
 
 Network = TypeVar("Network", Detect, Pose)
 _SETS = ("hall", "rooms", "coco", "lsp", "actions", "rendered")
 # The long side at which each set is searched for heads, and a tile that covers it with little waste.
 _SEARCH_PX = {"hall": (832,), "rooms": (896,), "coco": (512,), "actions": (160,), "rendered": (704,)}
 _SEARCH_TILE_PX = {"hall": 576, "rooms": 512, "coco": 512, "actions": 160, "rendered": 416}
-_RATE = 1.5e-3
-
-
-def weights_path(work: Path, kind: type[Network]) -> Path:
-    return work / f"{kind.__name__.lower()}.safetensors"
-
-
-def trained(work: Path, kind: type[Network]) -> Network:
-    network = kind()
-    network.load_state_dict(load_file(weights_path(work, kind)))
-    return network.eval()
+_RATE = 2e-3
 
 
 def _start(run: Run, kind: type[Network]) -> Network:
@@ -41,13 +33,6 @@ def _start(run: Run, kind: type[Network]) -> Network:
     network = kind()
     network.trunk.start_from(run.pretrained / "resnet18.a1_in1k/model.safetensors")
     return network
-
-
-def _save(work: Path, network: Network) -> None:
-    save_file(
-        {name: values.cpu().contiguous() for name, values in network.state_dict().items()},
-        weights_path(work, type(network)),
-    )
 
 
 def training_sets(work: Path) -> dict[str, list[Scene]]:
@@ -75,7 +60,8 @@ def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
         (0.02, people_in(sets[name], showing="hand_raised"))
         for name in ("rooms", "rooms", "rooms", "coco", "lsp", "rendered")
     ]
-    groups += [(0.015, people_in(sets[name], showing="standing")) for name in ("rooms", "rendered")]
+    standing = {"rooms": 0.015, "rendered": 0.035}
+    groups += [(share, people_in(sets[name], showing="standing")) for name, share in standing.items()]
     groups += [(0.025, people_in(sets["rooms"], showing=name)) for name in ("look_down", "turn")]
     false_heads = Mix([(share, people_in(sets[name], real=False)) for name, share in shares.items()])
     return Crops(Mix(groups), false_heads=false_heads)
@@ -83,7 +69,7 @@ def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
 
 def train_detect(run: Run) -> None:
     network, tiles = _start(run, Detect), detect_tiles(training_sets(run.work))
-    source = batches(tiles, run.batch(128), run.workers)
+    source = tiles.with_mirrors(batches(tiles, run.batch(160), run.workers))
     fit(
         network,
         {network: _RATE},
@@ -93,13 +79,13 @@ def train_detect(run: Run) -> None:
         minutes=run.minutes,
         harshness=1,
     )
-    _save(run.work, network)
+    save(run.work, network)
 
 
 def train_pose(run: Run) -> None:
     network, crops = _start(run, Pose), pose_crops(training_sets(run.work))
     loss = partial(pose_loss, cells_px=network.readout.cells_px.to(DEVICE))
-    source = batches(crops, run.batch(320), run.workers)
+    source = batches(crops, run.batch(384), run.workers)
     fit(
         network,
         {network: _RATE},
@@ -109,7 +95,16 @@ def train_pose(run: Run) -> None:
         minutes=run.minutes,
         harshness=0.7,
     )
-    _save(run.work, network)
+    save(run.work, network)
+
+
+def unpack(work: Path, engines: Path) -> None:
+    """Take exported networks as the last finished run's, to train on from them."""
+    sets, rng = training_sets(work), np.random.default_rng(0)
+    for network, sampler in ((Detect(), detect_tiles(sets)), (Pose(), pose_crops(sets))):
+        pixels = torch.from_numpy(np.stack([sampler(rng)["pixels"] for _ in range(256)]))
+        restore(network, engines / f"{type(network).__name__.lower()}.onnx", pixels)
+        save(work, network)
 
 
 def self_teach(run: Run) -> None:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _PATCH_PX, _TILE_PX, _ZOOM = 14, 392, 14 / 8
 _BACKBONE_RATE, _TOP_RATE = 3e-5, 1e-3
 # The long sides at which each set is searched, so that its heads come out 20 to 150 px.
-_LONG_PX = {"hall": (1500,), "rooms": (1500,), "coco": (1232, 392), "lsp": (392,), "actions": (672, 280)}
+_LONG_PX = {"hall": (1500,), "rooms": (1500,), "coco": (952, 392), "lsp": (392,), "actions": (364,)}
 
 
 class _Features(nn.Module):
@@ -179,7 +179,7 @@ def _label(teacher: _PoseTeacher, name: str, scenes: list[Scene]) -> None:
                 np.isfinite(person["classes"]), 0.7 * person["classes"] + 0.3 * classes, classes
             )
     log.info("labelled %d people in %s", len(people), name)
-    if name == "rooms":
+    if name == "rooms" and checks:
         truths, guesses = np.array(checks).transpose(1, 2, 0)
         for label, truth, guess in zip(CLASSES, truths, guesses, strict=True):
             if (truth == 1).any():

@@ -1,5 +1,7 @@
 """Training tiles for head detection: warped scenes, with more people pasted over them in crowds."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -13,6 +15,7 @@ from tools.train.batches import Batch, Mix, random_turn
 from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Scene, with_head
 
 _MOST_HEADS = 96
+_MIRROR_AFTER_BATCHES = 50
 _MASK_PX_PER_HEAD = 16
 _BUST_CORNER = np.array([-1.5, -1.0])  # of a pasted person, in head sizes from the head's centre
 _BUST_WH = np.array([3.0, 3.5])
@@ -183,6 +186,17 @@ class Tiles:
                 box,
                 _BUSTS[rng.integers(len(_BUSTS))],
             )
+
+    def with_mirrors(self, source: Iterator[Batch]) -> Iterator[Batch]:
+        """Each batch, and a little later its mirror image. A GPU outruns the making of tiles."""
+        waiting: deque[Batch] = deque()
+        for batch in source:
+            yield batch
+            heads = batch["heads"].clone()
+            heads[..., 0] = self.side_px - heads[..., 0]
+            waiting.append({name: batch[name].flip(2) for name in ("pixels", "known")} | {"heads": heads})
+            if len(waiting) > _MIRROR_AFTER_BATCHES:
+                yield waiting.popleft()
 
     def loss(self, head_map: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Focal loss in which each head counts once whatever its size, and its place and size."""

@@ -6,9 +6,10 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from edge.inference.engine import FACE_PX
 from edge.inference.graphs import with_floats
 from edge.vision.crops import CROP_WH
-from tools.train.networks import Detect, Pose
+from tools.train.networks import Detect, Expression, Pose
 
 _OPSET, _IR_VERSION = 17, 8  # the newest that every supported TensorRT and ONNX Runtime reads
 _POSE_OUTPUTS = ["head", "keypoints", "visible", "classes", "embedding"]
@@ -24,12 +25,16 @@ class _PoseOutputs(nn.Module):
         return [outputs[name] for name in _POSE_OUTPUTS]
 
 
-def to_onnx(network: Detect | Pose) -> onnx.ModelProto:
-    network.trunk.fold_pixel_scale()
-    if isinstance(network, Detect):
+def to_onnx(network: Detect | Pose | Expression) -> onnx.ModelProto:
+    if isinstance(network, Expression):
+        module, shape, outputs = network, (2, FACE_PX, FACE_PX, 3), ["expressions"]
+        axes = {name: {0: "people"} for name in ("pixels", *outputs)}
+    elif isinstance(network, Detect):
+        network.trunk.fold_pixel_scale()
         module, shape, outputs = network, (1, 64, 64, 3), ["heads"]
         axes = {"pixels": {1: "height", 2: "width"}, "heads": {2: "rows", 3: "columns"}}
     else:
+        network.trunk.fold_pixel_scale()
         module, shape, outputs = _PoseOutputs(network), (2, *CROP_WH[::-1], 3), _POSE_OUTPUTS
         axes = {name: {0: "people"} for name in ("pixels", *outputs)}
     file = io.BytesIO()
