@@ -31,7 +31,7 @@ def offset_to_crop(offset_heads: Floats) -> Floats:
 
 
 @cache
-def _offset_grid(zoom: float) -> Floats:
+def offset_grid(zoom: float) -> Floats:
     xs, ys = (crop_to_offset((np.arange(round(side * zoom)) + 0.5) / zoom) for side in CROP_WH)
     return np.dstack(np.meshgrid(xs, ys)).astype(np.float32)
 
@@ -62,6 +62,6 @@ def cut(pyramid: Pyramid, head: Floats, turn: Floats | None = None, zoom: float 
     to_image = np.empty((2, 3))
     to_image[:, :2] = (np.eye(2) if turn is None else turn) * head[2] / factor
     to_image[:, 2] = head[:2] / factor - 0.5
-    where = cv2.transform(_offset_grid(zoom), to_image)
+    where = cv2.transform(offset_grid(zoom), to_image)
     xs, ys = cv2.split(where)
     return cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderValue=_OUTSIDE)

@@ -53,12 +53,18 @@ def main() -> None:
     parser.add_argument(
         "--engines", type=Path, default=Path("engines"), help="where export writes and unpack reads"
     )
+    parser.add_argument("--fine", action="store_true", help="adjust trained weights gently")
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%X")
     args.work.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(0)  # its thread pool does not survive the fork into loader processes
     run = Run(
-        args.work, args.data / "pretrained", args.minutes, args.workers, 1 if DEVICE.type == "cuda" else 1 / 8
+        args.work,
+        args.data / "pretrained",
+        args.minutes,
+        args.workers,
+        1 if DEVICE.type == "cuda" else 1 / 8,
+        args.fine,
     )
     if args.step == "prepare":
         prepare(args.data, args.work)

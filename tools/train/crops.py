@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from edge.arrays import Image
-from edge.vision.crops import CROP_WH, Pyramid, cut, offset_to_crop
-from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
+from edge.arrays import Floats, Image
+from edge.vision.crops import CROP_WH, Pyramid, crop_to_offset, cut, offset_to_crop
+from edge.vision.names import CLASSES, DETAILS, HEAD_STATES, KEYPOINTS
+from tools.train.arms import LEFT_ARM, Arm, paste_arm, random_arm
 from tools.train.batches import Batch, Mix, random_turn
 from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Scene
 
@@ -19,6 +19,7 @@ MIRRORED = [
     KEYPOINTS.index(name.replace("left", "@").replace("right", "left").replace("@", "right"))
     for name in KEYPOINTS
 ]
+_HAND, _STANDING = CLASSES.index("hand_raised"), CLASSES.index("standing")
 _READABLE_PX = 12  # smaller heads teach presence only
 _NO_POINTS = np.full((len(KEYPOINTS), 3), np.nan, np.float32)
 _NO_CLASSES = np.full(len(CLASSES), np.nan, np.float32)
@@ -44,6 +45,7 @@ class Crops:
     people: Mix[Who]
     zoom: float = 1.0
     false_heads: Mix[Who] | None = None
+    arms: Mix[Arm] | None = None
 
     def __call__(self, rng: np.random.Generator) -> dict[str, Image]:
         if self.false_heads and rng.random() < 0.25:
@@ -56,28 +58,48 @@ class Crops:
         )
         turn = random_turn(rng)
         to_offsets = np.linalg.inv(turn).T / seen[2]
-        points, classes = _NO_POINTS, _NO_CLASSES
+        points, classes = _NO_POINTS, _NO_CLASSES.copy()
         if head[2] >= _READABLE_PX:
             points, classes = (
                 person["keypoints"][MIRRORED if turn[0, 0] < 0 else slice(None)].copy(),
-                person["classes"],
+                person["classes"].copy(),
             )
             points[:, :2] = offset_to_crop((points[:, :2] - seen[:2]) @ to_offsets)
             points[((points[:, :2] < 0) | (points[:, :2] > CROP_WH)).any(1)] = (np.nan, np.nan, 0)
         correction = [1, *((head[:2] - seen[:2]) @ to_offsets), math.log(head[2] / seen[2])]
         pixels = self._cut(scene, seen, turn, rng)
-        if rng.random() < 0.3:  # a desk, or the pupil in front
-            other = self.people.pick(rng)[0].picture.image
-            rows = round(rng.uniform(6, 22) * self.zoom)
-            pixels[-rows:] = cv2.resize(
-                other[-rng.integers(1, len(other) // 4 + 2) :], (pixels.shape[1], rows)
-            )
+        if rng.random() < 0.35:
+            self._hide_body(pixels, classes, rng)
+        if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.3:
+            pixels = self._with_arm(self.arms.pick(rng), pixels, points, classes, rng)
         return {
             "pixels": pixels,
             "head": np.array(correction, np.float32),
             "keypoints": points,
             "classes": classes,
         }
+
+    def _hide_body(self, pixels: Image, classes: Floats, rng: np.random.Generator) -> None:
+        """Behind a desk or the pupils in front. Someone with little of their body in view is seated."""
+        hidden_px, (scene, index) = rng.uniform(5, 30), self.people.pick(rng)
+        rows = round(hidden_px * self.zoom)
+        front = cut(scene.picture, scene.people["head"][index], random_turn(rng), self.zoom)
+        top = rng.choice([round(24 * self.zoom), len(front) - rows])
+        pixels[-rows:] = np.roll(front[top : top + rows], rng.integers(front.shape[1]), 1)
+        classes[_STANDING] *= np.interp(hidden_px, (11, 17), (1, 0))
+
+    def _with_arm(
+        self, arm: Arm, pixels: Image, points: Floats, classes: Floats, rng: np.random.Generator
+    ) -> Image:
+        joints = LEFT_ARM + rng.integers(2)
+        shoulder = crop_to_offset(points[joints[0], :2])
+        if not 0.3 < abs(shoulder[0]) < 1.3:  # unlabelled, or seen from the side
+            return pixels
+        offsets, raised, own = random_arm(rng, shoulder)
+        if own:
+            points[joints] = np.column_stack([offset_to_crop(offsets), np.ones(3)]) if raised else np.nan
+            classes[_HAND], classes[-len(DETAILS) :] = raised, np.nan
+        return paste_arm(pixels, arm, offsets, self.zoom, rng)
 
     def _cut(self, scene: Scene, head: Image, turn: Image, rng: np.random.Generator) -> Image:
         if rng.random() < 0.65:

@@ -78,6 +78,7 @@ def _unbias(pose: Pose, work: Path) -> None:
                 0.5 * ((truths.nansum(0) + 5) / ((chances * truths.isfinite()).sum(0) + 5)).log()
                 - 0.02 * shift
             )
+        shift[states:] = shift[states:].clamp(max=0)  # a few misses in known rooms say nothing of new ones
         pose.readout.geometry[-1].bias[: len(BEHAVIOURS)] += shift
     log.info("moved the behaviours' biases by %s", shift.numpy().round(2))
 

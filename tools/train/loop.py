@@ -25,6 +25,7 @@ class Run:
     minutes: float
     workers: int
     batch_share: float  # of the batch sizes chosen for a GPU
+    fine: bool = False
 
     def batch(self, on_gpu: int) -> int:
         return max(round(on_gpu * self.batch_share), 2)

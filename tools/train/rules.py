@@ -57,3 +57,11 @@ def standing(points: Floats) -> float:
     if (thigh_drop > 0.55).all() and torso[1] > 2 * abs(torso[0]):
         return 1.0
     return 0.0 if (thigh_drop < 0.3).all() else UNKNOWN
+
+
+def torso_shown(keypoints: Floats, heads: Floats) -> Floats:
+    """From 0 to 1 for each person: whether the body is in view down to the hips."""
+    hips = keypoints[:, 11:13]
+    low_enough = np.interp((hips[..., 1].mean(1) - heads[:, 1]) / heads[:, 2], (1.9, 2.5), (0, 1))
+    shown: Floats = np.nan_to_num(low_enough * np.interp(hips[..., 2].max(1), (0.55, 0.85), (0, 1)))
+    return shown

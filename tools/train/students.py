@@ -6,14 +6,18 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import nn
 
 from edge.vision.heads import CELL_PX
+from edge.vision.names import CLASSES
+from tools.train.arms import arms_in
 from tools.train.batches import DEVICE, Mix, batches
 from tools.train.crops import Crops, people_in, pose_loss
 from tools.train.from_onnx import restore
 from tools.train.labelling import add_false_heads, find_heads, join_heads
 from tools.train.loop import Run, fit
 from tools.train.networks import Detect, Pose
+from tools.train.rules import torso_shown
 from tools.train.scenes import Scene, load_set, save_labels, training_part, with_head
 from tools.train.tiles import Tiles
 from tools.train.weights import save, trained, weights_path
@@ -23,7 +27,7 @@ _SETS = ("hall", "rooms", "coco", "lsp", "actions", "rendered")
 # The long side at which each set is searched for heads, and a tile that covers it with little waste.
 _SEARCH_PX = {"hall": (832,), "rooms": (896,), "coco": (512,), "actions": (160,), "rendered": (704,)}
 _SEARCH_TILE_PX = {"hall": 576, "rooms": 512, "coco": 512, "actions": 160, "rendered": 416}
-_RATE = 2e-3
+_RATE, _FINE_RATE = 2e-3, 5e-4
 
 
 def _start(run: Run, kind: type[Network]) -> Network:
@@ -35,9 +39,20 @@ def _start(run: Run, kind: type[Network]) -> Network:
     return network
 
 
+def _rates(run: Run, network: Detect | Pose) -> dict[nn.Module, float]:
+    if run.fine:  # the first layers are most of the work, and have least to learn
+        for part in (network.trunk.conv1, network.trunk.bn1, network.trunk.stages[0]):
+            part.requires_grad_(False)
+    return {network: _FINE_RATE if run.fine else _RATE}
+
+
 def training_sets(work: Path) -> dict[str, list[Scene]]:
     """Before any teaching, some sets have no head labelled and so nothing to give."""
     sets = {name: training_part(load_set(work, name, "taught")) for name in _SETS}
+    # Most people in photographs stand and most pupils sit, so a hidden body must not read as standing.
+    for scene in sets["coco"] + sets["lsp"] + sets["actions"]:
+        shown = torso_shown(scene.people["keypoints"], scene.people["head"])
+        scene.people["classes"][:, CLASSES.index("standing")] *= shown
     return {
         name: [scene for scene in scenes if scene.complete or len(with_head(scene.people))]
         for name, scenes in sets.items()
@@ -54,17 +69,19 @@ def detect_tiles(sets: dict[str, list[Scene]]) -> Tiles:
 
 
 def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
-    shares = {"rooms": 0.24, "hall": 0.1, "coco": 0.2, "lsp": 0.04, "actions": 0.12, "rendered": 0.1}
+    shares = {"rooms": 0.2, "hall": 0.07, "coco": 0.24, "lsp": 0.04, "actions": 0.2, "rendered": 0.08}
     groups = [(share, people_in(sets[name])) for name, share in shares.items()]
     groups += [
         (0.02, people_in(sets[name], showing="hand_raised"))
-        for name in ("rooms", "rooms", "rooms", "coco", "lsp", "rendered")
+        for name in ("rooms", "rooms", "coco", "lsp", "actions", "rendered")
     ]
     standing = {"rooms": 0.015, "rendered": 0.035}
     groups += [(share, people_in(sets[name], showing="standing")) for name, share in standing.items()]
     groups += [(0.025, people_in(sets["rooms"], showing=name)) for name in ("look_down", "turn")]
     false_heads = Mix([(share, people_in(sets[name], real=False)) for name, share in shares.items()])
-    return Crops(Mix(groups), false_heads=false_heads)
+    arms = [(0.15, arms_in(sets[name], upright=True)) for name in ("rooms", "coco", "lsp", "actions")]
+    arms.append((0.2, arms_in(sets["coco"], upright=False)))
+    return Crops(Mix(groups), false_heads=false_heads, arms=Mix(arms))
 
 
 def train_detect(run: Run) -> None:
@@ -72,7 +89,7 @@ def train_detect(run: Run) -> None:
     source = tiles.with_mirrors(batches(tiles, run.batch(160), run.workers))
     fit(
         network,
-        {network: _RATE},
+        _rates(run, network),
         source,
         tiles.loss,
         checkpoint=run.work / "detect.pt",
@@ -88,7 +105,7 @@ def train_pose(run: Run) -> None:
     source = batches(crops, run.batch(384), run.workers)
     fit(
         network,
-        {network: _RATE},
+        _rates(run, network),
         source,
         loss,
         checkpoint=run.work / "pose.pt",

@@ -1,0 +1,80 @@
+"""Pastes real arms onto people, raised or not.
+
+Nearly all labelled raised hands are in one room, so a network could learn that room's children in place
+of their arms. Here the same person appears with and without one, and the seams show in both.
+"""
+
+import cv2
+import numpy as np
+
+from edge.arrays import Floats, Image
+from edge.vision.crops import offset_grid
+from edge.vision.names import KEYPOINTS
+from tools.train.scenes import Scene, with_head
+
+Arm = tuple[Scene, Floats]  # with its shoulder, elbow and wrist in the picture
+LEFT_ARM = np.array([KEYPOINTS.index(f"left_{joint}") for joint in ("shoulder", "elbow", "wrist")])
+_HAND_FOREARMS = 0.5  # how far a hand reaches past its wrist
+_LEAST_HEAD_PX = 16
+
+
+def arms_in(scenes: list[Scene], *, upright: bool) -> list[Arm]:
+    """Arms that are plainly seen, at full length. An `upright` forearm mostly ends in an open hand."""
+    found = []
+    for scene in scenes:
+        for person in with_head(scene.people):
+            size_px = person["head"][2]
+            for joints in (person["keypoints"][LEFT_ARM + side] for side in (0, 1)):
+                upper, fore = np.linalg.norm(np.diff(joints[:, :2], axis=0), axis=1) / size_px
+                rises = (joints[1, 1] - joints[2, 1]) / size_px > 0.7 * fore or not upright
+                if (
+                    size_px >= _LEAST_HEAD_PX
+                    and joints[1:, 2].min() > 0.55
+                    and min(upper, fore) > 0.45
+                    and rises
+                ):
+                    found.append((scene, joints[:, :2]))
+    return found
+
+
+def random_arm(rng: np.random.Generator, shoulder: Floats) -> tuple[Floats, bool, bool]:
+    """Shoulder, elbow and wrist as offsets; whether the hand is raised; and whether the arm is one's own."""
+    outwards, length = np.array([np.sign(shoulder[0]) or 1, 1]), rng.uniform(0.65, 1.25)
+
+    def forearm(angle_rad: float) -> Floats:
+        return length * np.array([np.sin(angle_rad), -np.cos(angle_rad)])
+
+    kind = rng.choice(["raised", "at the face", "lowered", "a neighbour's"], p=(0.45, 0.27, 0.18, 0.1))
+    if kind == "raised":  # from straight up, down to an elbow that rests on the desk
+        elbow = np.array([rng.uniform(0.7, 1.25), rng.uniform(-0.4, 0.3 + 1.2 * length)])
+        wrist = np.maximum(elbow + forearm(rng.normal(0, 0.2)), (0.65, -9))
+    elif kind == "at the face":
+        wrist = np.array([rng.uniform(0, 0.45), rng.uniform(0.45, 1)])
+        elbow = wrist - forearm(rng.uniform(-0.9, -0.1))
+    elif kind == "lowered":
+        elbow = np.array([rng.uniform(0.8, 1.4), rng.uniform(1.5, 2.1)])
+        wrist = elbow + forearm(rng.uniform(1.4, 5))
+    else:
+        elbow = np.array([rng.uniform(1.7, 2.3), rng.uniform(-0.5, 2)])
+        wrist = elbow + forearm(rng.normal(0, 0.2))
+        shoulder = (elbow + rng.uniform(0.4, 0.9, 2)) * outwards
+    return np.array([shoulder, elbow * outwards, wrist * outwards]), kind == "raised", kind != "a neighbour's"
+
+
+def paste_arm(crop: Image, arm: Arm, offsets: Floats, zoom: float, rng: np.random.Generator) -> Image:
+    """Bends `arm` to the three `offsets`. Points are complex, so that a turn and a scale are one factor."""
+    scene, source = arm[0], arm[1] @ (1, 1j)
+    target, grid = offsets @ (1, 1j), offset_grid(zoom).view(np.complex64)[..., 0]
+    gain = np.clip((crop.mean() / max(scene.picture.shrunk(16)[0].mean(), 1)) ** 0.6, 0.4, 1.6)
+    radius = rng.uniform(0.15, 0.24)
+    for bone, reach in ((0, 1), (1, 1 + _HAND_FOREARMS)):
+        length = target[bone + 1] - target[bone]
+        along = (grid - target[bone]) / length
+        apart = abs(along - along.real.clip(0, reach - 0.15)) * abs(length)
+        alpha = np.clip((radius + 0.05 * (1 - bone) - apart) / 0.07 + 0.5, 0, 1).astype(np.float32)
+        where = source[bone] + along * (source[bone + 1] - source[bone])
+        image, factor = scene.picture.shrunk(abs(source[bone + 1] - source[bone]) / 20 / zoom)
+        xs, ys = ((part / factor - 0.5).astype(np.float32) for part in (where.real, where.imag))
+        patch = cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        crop = cv2.blendLinear(cv2.convertScaleAbs(patch, alpha=gain), crop, alpha, 1 - alpha)
+    return crop
