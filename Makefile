@@ -18,8 +18,8 @@ lint: $(VENV)/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The tests use a real broker, a real RTSP server and a real database server.
-PACKAGES := gcc libc6-dev openssl mosquitto mosquitto-clients postgresql python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good
+# The tests use a real broker, RTSP server, database server and browser.
+PACKAGES := chromium fonts-dejavu-core gcc libc6-dev openssl mosquitto mosquitto-clients postgresql python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good
 
 servers:
 	dpkg -s $(PACKAGES) >/dev/null 2>&1 || { $(SUDO) apt-get update -q && \

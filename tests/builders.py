@@ -2,21 +2,24 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from functools import cache
 
 import numpy as np
 
 from edge.config.types import Config
 from edge.demo.camera import Camera
 from edge.demo.classroom import Classroom, random_classroom
-from edge.demo.figure import HEAD_RADIUS_M
+from edge.demo.figure import HEAD_RADIUS_M, Figure, Posture, joints, random_look
+from edge.pipeline.live import LiveLessons
 from edge.pipeline.recorded import record_lesson
 from edge.pipeline.recorder import Recorder
 from edge.room.room import Sample
-from edge.store import lessons
 from edge.store.database import throwaway
+from edge.store.loading import load_lesson
 from edge.store.outbox import Outbox
-from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
-from edge.vision.people import People, Sight
+from edge.vision.names import CLASSES, EXPRESSIONS, HEAD_STATES, KEYPOINTS
+from edge.vision.people import NO_FACE, People, Sight
 
 SIZE_WH = (1920, 1080)
 MODEL = "0123abcd"
@@ -44,7 +47,35 @@ def people_at(heads, doing):
     )
     classes[:, 0] = classes[:, 1 : len(HEAD_STATES)].sum(1) == 0
     readable = np.array(["unreadable" not in names for names in doing], bool)
-    return People(heads, np.ones(len(heads)), readable, np.zeros((len(heads), len(KEYPOINTS), 3)), classes)
+    return People(
+        heads,
+        np.ones(len(heads)),
+        readable,
+        np.zeros((len(heads), len(KEYPOINTS), 3)),
+        classes,
+        np.array(
+            [
+                next((index for index, name in enumerate(EXPRESSIONS) if name in names), NO_FACE)
+                for names in doing
+            ],
+            int,
+        ),
+    )
+
+
+@cache
+def teacher_seen(room, action):
+    posture = Posture(stand=1, gesture=action == "explaining", chalk=action == "writing_on_board")
+    look = random_look(np.random.default_rng(0), 1.15)
+    body, camera = (
+        joints(Figure(look, posture, (0, 1), np.pi * ("board" not in action))),
+        room.teacher_camera(SIZE_WH),
+    )
+    person = people_at(
+        heads_of(camera, body.head), [{"standing", "look_down" if action == "showing_media" else ""}]
+    )
+    person.keypoints[0] = camera.project(body.keypoints()) * (1, 1, 0) + (0, 0, 1)
+    return Sight(person, SIZE_WH)
 
 
 @dataclass
@@ -57,6 +88,7 @@ class Scene:
     cameras: dict[str, Camera] | None = None
     works: object = lambda camera, time_s: True
     noise_sizes: float = 0.04
+    teaching: object = None  # the action that a teacher view shows at each time
 
     def samples(self, seconds, rate=2.0):
         rng = np.random.default_rng(1)
@@ -80,6 +112,8 @@ class Scene:
                     if self.works(name, time_s)
                     else None
                 )
+            if self.teaching:
+                sights["back"] = teacher_seen(self.room, self.teaching(time_s))
             yield Sample(time_s, 1 / rate, sights)
 
 
@@ -94,10 +128,17 @@ def replay(scene, seconds, rate=2.0, db=None, seats=None, **settings):
         {"name": name, "source": name, "seats": (seats or {}).get(name)}
         for name in scene.cameras or ["front"]
     ]
+    cameras += [{"name": "back", "source": "back", "view": "teacher"}] if scene.teaching else []
     cfg = config(cameras=cameras, **settings)
     number = record_lesson(db, Recorder(db, cfg, MODEL, "recording"), cfg, scene.samples(seconds, rate))
     messages = [json.loads(letter.payload) for letter in Outbox(db).unsent(0, 10**6)]
-    return lessons.load_lesson(db, number, cfg.scores), messages
+    return load_lesson(db, number, cfg), messages
+
+
+def record_live(db, config, scene, seconds, tags):
+    live = LiveLessons(db, Recorder(db, config, MODEL, "live"), config)
+    live.add(0, list(scene.samples(seconds)), datetime.now(timezone.utc), True, tags)
+    live.end()
 
 
 def counts(lesson, behaviour):

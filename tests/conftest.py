@@ -71,3 +71,18 @@ def database(request, tmp_path):
         if request.param == "sqlite"
         else request.getfixturevalue("new_postgres")()
     )
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    def make(name, host="IP:127.0.0.1"):
+        files = {"cert_file": tmp_path / f"{name}.crt", "key_file": tmp_path / f"{name}.key"}
+        request = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={name} -addext subjectAltName={host}"
+        subprocess.run(
+            [*request.split(), "-out", files["cert_file"], "-keyout", files["key_file"]],
+            check=True,
+            capture_output=True,
+        )
+        return files
+
+    return make

@@ -47,7 +47,7 @@ class School(Clock):
             sights = (
                 self._sights[int(self.now_s) % len(self._sights)] if tick.images["front"] else {"front": None}
             )
-            yield Sample(tick.time_s, tick.duration_s, sights, tick.paused)
+            yield Sample(tick.time_s, tick.duration_s, sights, tick.paused, tick.fault)
 
     def _way_out(self, outbox):
         def pump(wait_s=0.0):

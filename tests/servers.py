@@ -100,7 +100,7 @@ class MjpegCamera(ThreadingHTTPServer):
 
     def __init__(self, picture):
         super().__init__(("127.0.0.1", 0), _MjpegHandler)
-        self.picture, self.open = picture, True
+        self.picture, self.open, self.viewers = picture, True, 0
         self.url = f"http://127.0.0.1:{self.server_port}/video"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -115,6 +115,7 @@ class _MjpegHandler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
         self.end_headers()
+        self.server.viewers += 1
         with suppress(OSError):
             while self.server.open:
                 if (picture := self.server.picture()) is not None:
@@ -124,6 +125,7 @@ class _MjpegHandler(BaseHTTPRequestHandler):
                         % (len(jpeg), jpeg)
                     )
                 time.sleep(0.1)
+        self.server.viewers -= 1
 
     def log_message(self, *_):
         pass

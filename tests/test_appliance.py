@@ -12,7 +12,7 @@ import pytest
 from edge.errors import RunError
 from edge.store.database import FILE_NAME, open_for_writing, set_aside_files, stream_id
 from edge.store.expiry import expire
-from edge.store.lessons import load_lesson
+from edge.store.loading import load_lesson
 from edge.store.outbox import Outbox
 from edge.store.pause import pause, resume
 from edge.store.seat_maps import load_seat_maps
@@ -46,7 +46,7 @@ def test_cameras_are_open_in_lessons_only_and_health_says_until_when(school):
     )
     assert list(closed) == [("timetable", "04 08:02"), (None, None), ("timetable", "11 08:02")]
     assert "t-secret" not in f"{box.sent} {box.health}"
-    assert load_lesson(box.db, 1, []).tags.teacher == "t-secret"
+    assert load_lesson(box.db, 1, config()).tags.teacher == "t-secret"
 
 
 def test_a_pause_closes_the_cameras_outlasts_a_restart_and_withholds_its_windows(school, tmp_path):
@@ -98,7 +98,7 @@ def test_a_clock_that_falls_back_to_1970_spoils_no_window_and_prunes_nothing(sch
         ("1970-01", False),
         ("2027-07", True),
     ]
-    assert len(load_lesson(box.db, 1, []).windows) == 15
+    assert len(load_lesson(box.db, 1, config()).windows) == 15
 
 
 def test_a_full_disk_is_reported_and_outlived(school):
@@ -146,14 +146,18 @@ def test_a_log_cut_short_by_a_power_cut_loses_only_its_last_window(tmp_path):
     log = tmp_path / "b" / f"{FILE_NAME}-wal"
     log.write_bytes(log.read_bytes()[:-30_000])
     with open_for_writing(tmp_path / "b") as db:
-        assert (len(load_lesson(db, 1, []).windows), Outbox(db).backlog(), set_aside_files(db)) == (2, 2, {})
+        assert (len(load_lesson(db, 1, config()).windows), Outbox(db).backlog(), set_aside_files(db)) == (
+            2,
+            2,
+            {},
+        )
 
 
 def test_a_database_of_format_1_opens_whole(tmp_path):
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
         db.executescript(Path(__file__).with_name("format-1-sample.sql").read_text("utf-8"))
     with open_for_writing(tmp_path) as db:
-        lesson = load_lesson(db, 1, [])
+        lesson = load_lesson(db, 1, config())
         assert (len(lesson.seats), len(lesson.windows), lesson.tags.teacher) == (12, 3, "t1")
         assert counts(lesson, "hand_raised") == {"R2C2": 2}
         assert len(load_seat_maps(db)["front"]) == 12

@@ -124,21 +124,6 @@ def test_a_cut_link_sends_the_will_and_online_follows_the_reconnect(broker, subs
         assert late.of_type("status")[0]["state"] == "online"
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    def make(name, host="IP:127.0.0.1"):
-        files = {"cert_file": tmp_path / f"{name}.crt", "key_file": tmp_path / f"{name}.key"}
-        request = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={name} -addext subjectAltName={host}"
-        subprocess.run(
-            [*request.split(), "-out", files["cert_file"], "-keyout", files["key_file"]],
-            check=True,
-            capture_output=True,
-        )
-        return files
-
-    return make
-
-
 @pytest.mark.parametrize(
     ("server_is", "trusted", "shows_certificate", "problem"),
     [

@@ -19,7 +19,7 @@ from edge.lesson.windows import split_into_windows
 from edge.pipeline.live import LiveLessons
 from edge.pipeline.recorder import Recorder
 from edge.store.database import throwaway
-from edge.store.lessons import load_lesson
+from edge.store.loading import load_lesson
 from edge.store.outbox import Outbox
 from edge.store.seat_maps import load_seat_maps
 from edge.store.status import read_status
@@ -62,7 +62,7 @@ def test_seats_keep_their_names_across_a_restart_and_a_recording_leaves_them_alo
     replay(Scene(classroom(3, 6, seed=5)), 60, db=db)
     assert (load_seat_maps(db)["front"].heads == learned).all()
     moved, _ = live(db, Scene(does=lambda seat, t: None if "1" in seat else set()), 2)
-    assert [seat.label for seat in load_lesson(db, 3, []).seats] == [
+    assert [seat.label for seat in load_lesson(db, 3, config()).seats] == [
         seat for seat in classroom().seats() if "1" not in seat
     ]
     assert not moved

@@ -6,7 +6,7 @@ import json
 import jsonschema
 import pytest
 
-from edge.messages.types import KINDS
+from edge.messages.types import KINDS, OPT_IN
 from edge.store.database import open_for_writing
 from edge.store.outbox import Outbox
 from tests.builders import Scene, replay
@@ -75,7 +75,7 @@ def test_the_inventory_follows_the_config_and_shows_no_secret(cli, tmp_path):
     )
     text = cli("privacy", "--config", "room.yaml").stdout
     assert all(words in text for words in ("for 7 days", "12 seated pupils", "WITHOUT TLS"))
-    assert all(field in text for kind in KINDS.values() for field in kind.model_fields)
+    assert all(field in text for kind in KINDS.values() for field in kind.model_fields.keys() - OPT_IN)
     assert "hunter2" not in text
 
 
@@ -83,4 +83,4 @@ def test_report_writes_a_stored_lesson(cli, tmp_path, sent):
     assert cli("report", "--config", "room.yaml", "--list").stdout.split()[::4] == ["1", "3"]
     assert cli("report", "--config", "room.yaml", "--lesson", 2).returncode == 2
     assert cli("report", "--config", "room.yaml", "--out", "out").returncode == 0
-    assert "About 20 pupils were seen, for 2:00 minutes." in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "About 20 pupils were seen, for 2 minutes." in (tmp_path / "out/report.html").read_text("utf-8")

@@ -1,12 +1,24 @@
 import csv
 import json
+from types import SimpleNamespace
 
+import pytest
+
+from edge.lesson.summary import SeatSummary
 from edge.report.files import as_csv, write_lesson
-from tests.builders import Scene, replay
+from edge.report.grid import seat_grid
+from edge.report.page import render_page
+from edge.report.seating import Half, front_and_back
+from edge.store.database import open_for_writing
+from edge.store.status import read_glance
+from edge.vision.names import BEHAVIOURS
+from tests.builders import Scene, classroom, config, replay
+from tests.school import School
 
 
 def written(folder, scene, seats_on_page=False, **settings):
-    write_lesson(replay(scene, 120, **settings)[0], folder, seats_on_page=seats_on_page)
+    lesson = replay(scene, 120, **settings)[0]
+    write_lesson(lesson, folder, render_page(lesson, with_seats=seats_on_page))
     with (folder / "windows.csv").open(encoding="utf-8-sig") as file:
         return (
             (folder / "report.html").read_text("utf-8"),
@@ -31,7 +43,7 @@ def test_a_gap_is_empty_and_never_zero(tmp_path):
     )
     assert (seen["people"], seen["hand_raised"], gap["people"], gap["hand_raised"]) == ("20", "0", "", "")
     assert "no usable picture" in page
-    assert lesson["st"]["value"] is lesson["scores"]["engagement"]["value"] is None
+    assert (lesson["st"]["codes"], lesson["scores"]["engagement"]["curve"]) == ("TT--", [0.3, None])
 
 
 def test_an_empty_room_says_so(tmp_path):
@@ -42,3 +54,69 @@ def test_an_empty_room_says_so(tmp_path):
 
 def test_text_is_never_a_formula():
     assert as_csv(["a", "b"], [["=1+1", -2]]) == "\ufeffa,b\r\n'=1+1,-2\r\n"
+
+
+def test_front_against_back_only_for_halves_that_hide_a_pupil():
+    def halves(rows, columns):
+        scene = Scene(
+            classroom(rows, columns), lambda seat, t: {"hand_raised"} if seat < "R1C4" and t > 30 else set()
+        )
+        return front_and_back(replay(scene, 60)[0].seats)
+
+    assert halves(4, 5) == [Half("Front rows", 10, 3, 3), Half("Back rows", 10, 0, 0)]
+    assert halves(2, 4) == []
+
+
+def test_a_long_lessons_page_is_small():
+    lesson, _ = replay(Scene(classroom(10, 12)), 30, rate=1, window_seconds=30, scores=["engagement"])
+    engagement = lesson.scores["engagement"].model_copy(update={"curve": [0.3] * 360})
+    st = lesson.st.model_copy(update={"codes": "ST" * 180})
+    longer = {"windows": lesson.windows * 360, "st": st, "scores": {"engagement": engagement}}
+    assert len(render_page(lesson.model_copy(update=longer), with_seats=True).encode()) < 300_000
+
+
+def test_pages_come_with_a_lessons_end_and_go_with_its_data(tmp_path):
+    settings = config(state_dir=tmp_path, cameras=[{"name": "front", "source": "csi://0"}], sample_rate=1)
+    with open_for_writing(tmp_path) as db:
+        box = School(db, settings, Scene(does=lambda seat, t: {"hand_raised"} if seat == "R2C2" else set()))
+        box.events[100] = lambda: box.sent.append((read_glance(tmp_path), list(tmp_path.glob("pages/*"))))
+        box.run(130)
+        ((glance, early),) = [each for each in box.sent if isinstance(each, tuple)]
+        assert (glance["R2C2"], glance["R4C5"], len(glance), early) == ("hand_raised", "look_up", 20, [])
+        (page,) = tmp_path.glob("pages/*")
+        assert "About 20 pupils" in page.read_text("utf-8")
+        assert (page.stat().st_mode & 0o777, read_glance(tmp_path)) == (0o600, {})
+        box.lead_s += 31 * 86_400
+        box.run(0)
+        assert not page.exists()
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(4, 5), (5, 9), (10, 12), (2, 20)])
+def test_the_seat_grid_fits_80_columns(rows, columns):
+    seats = [
+        SeatSummary(
+            label=f"R{row}C{column}",
+            seated_s=1,
+            read_s=1,
+            counts=dict.fromkeys(BEHAVIOURS, 12),
+            seconds={},
+            active=True,
+        )
+        for row in range(1, rows + 1)
+        for column in range(1, columns + 1)
+    ]
+    health = SimpleNamespace(
+        site="[red]三" * 20,
+        room="b",
+        closed_for=None,
+        sample_rate=5,
+        runtime="cpu-int8",
+        backlog=7,
+        cameras=[],
+    )
+    lines = seat_grid(
+        SimpleNamespace(running=True, health=health), {seat.label: "hand_raised" for seat in seats}, seats
+    )
+    text = "\n".join(line.plain for line in lines)
+    assert max(line.cell_len for line in lines) <= 80
+    assert (text.count("H 12"), "backlog 7" in text, text.startswith("[red]三")) == (len(seats), True, True)

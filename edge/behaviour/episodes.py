@@ -41,10 +41,11 @@ class EpisodeCounter:
             np.pad(state, (new, (0, 0))) for state in (self._against_s, self._held_s, self._active)
         )
         self._hidden_s = np.pad(self._hidden_s, new)
-        acts = Acts(np.zeros(readings.chances.shape, int), np.zeros(readings.chances.shape, bool))
+        chances = readings.chances[..., : len(BEHAVIOURS)]
+        acts = Acts(np.zeros(chances.shape, int), np.zeros(chances.shape, bool))
         for index, duration_s in enumerate(durations_s.tolist()):
             read = readings.read[index]
-            started = self._step(readings.chances[index], read, duration_s)
+            started = self._step(chances[index], read, duration_s)
             started[:, _STANDING] = self._lone_stands(started[:, _STANDING], read, duration_s)
             acts.started[index], acts.active[index] = started, self._active & read[:, None]
         return acts

@@ -10,6 +10,7 @@ import numpy as np
 
 from edge.arrays import Image
 from edge.errors import InputError
+from edge.messages.types import CameraState
 
 MAX_PIXELS = 50_000_000
 
@@ -22,6 +23,7 @@ class Tick:
     duration_s: float
     images: Mapping[str, Image | None]
     paused: bool = False
+    fault: CameraState | None = None  # why a pupils view has no picture, where a live camera tells
 
 
 class Recording(Protocol):

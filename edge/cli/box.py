@@ -11,9 +11,8 @@ from edge.config.load import load_config
 from edge.errors import InputError, RunError
 from edge.pipeline.clock import Clock
 from edge.store import pause as pause_file
-from edge.store.status import read_status
+from edge.store.status import WHY_CLOSED, read_status
 
-_WHY_CLOSED = {"timetable": "outside lessons", "pause": "paused", "clock": "until the clock is synchronised"}
 _UNIT_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 
 
@@ -29,7 +28,7 @@ def status(config_file: Path, as_json: bool) -> None:
         f"runtime  {health.runtime}",
         f"sampling {health.sample_rate} a second"
         if health.closed_for is None
-        else f"closed   {_WHY_CLOSED[health.closed_for]}{until}",
+        else f"closed   {WHY_CLOSED[health.closed_for]}{until}",
         *(f"camera   {camera.name}: {camera.state}" for camera in health.cameras),
         f"clock    {'synchronised' if health.clock_trusted else 'not synchronised'}",
         f"backlog  {health.backlog} messages",

@@ -17,31 +17,43 @@ from edge.demo.lesson import demo_lesson
 from edge.demo.truth import compare
 from edge.errors import InputError
 from edge.inference.engines import open_engines, user_cache
+from edge.inference.temporal import load_temporal
 from edge.lesson.summary import Lesson
 from edge.pipeline import recorded
 from edge.report.files import make_folder, write_lesson
+from edge.report.page import render_page
 
 
-def analyse(source: Path, out: Path, config_file: Path | None, fps: float | None, seats: bool) -> None:
-    camera = CameraConfig(name="camera", source=str(source.absolute()))
+def _cameras(config: Config, sources: list[Path], fps: float | None) -> list[CameraConfig]:
+    """Each source replaces one of the config's in turn, so a side-by-side recording feeds both halves."""
+    configured = list(dict.fromkeys(camera.source for camera in config.cameras))
+    if len(sources) > len(configured):
+        raise InputError("two recordings need a config with two sources, or no config")
+    replacing = dict(zip(configured, sources, strict=False))
+    cameras = [
+        camera.model_copy(update={"source": str(source), "fps": fps or camera.fps})
+        if (source := replacing.get(camera.source))
+        else camera
+        for camera in config.cameras
+        if camera.source in replacing or not camera.live
+    ]
+    if all(camera.view == "teacher" for camera in cameras):
+        raise InputError("SOURCE replaces the config's first camera, which must then have view: pupils")
+    return cameras
+
+
+def analyse(
+    sources: list[Path], out: Path, config_file: Path | None, fps: float | None, seats: bool, second_view: str
+) -> None:
+    views = zip(("first", "second"), ("pupils", second_view), sources, strict=False)
+    given = [CameraConfig(name=name, source=name, view=view) for name, view, _ in views]
     config = (
         load_config(config_file)
         if config_file
-        else Config(site="local", room="a recorded room", cameras=[camera])
+        else Config(site="local", room="a recorded room", cameras=given)
     )
-    first = config.cameras[0]
-    replaced = {"source": str(source), "fps": fps or first.fps}
-    cameras = [
-        camera.model_copy(update=replaced) if camera.source == first.source else camera
-        for camera in config.cameras
-        if camera.source == first.source or not camera.live
-    ]
-    if all(camera.view == "teacher" for camera in cameras):
-        raise InputError(
-            f"{config_file}: SOURCE replaces the first camera, which must then have view: pupils"
-        )
-    config = config.model_copy(update={"cameras": cameras})
-    _analyse(config, open_recordings(cameras), out, seats)
+    config = config.model_copy(update={"cameras": _cameras(config, sources, fps)})
+    _analyse(config, open_recordings(config.cameras), out, seats)
 
 
 def demo(out: Path, seconds: int) -> None:
@@ -57,10 +69,14 @@ def demo(out: Path, seconds: int) -> None:
 
 def _analyse(config: Config, recordings: Mapping[str, Recording], out: Path, seats: bool) -> Lesson:
     make_folder(out)
+    load_temporal(config.measures.actions_model)  # a bad file is refused before the work
     total_s = max(recording.duration_s or 0 for recording in recordings.values())
-    with open_engines(config.runtime, user_cache()) as engines, _progress(total_s) as progress:
+    with (
+        open_engines(config.runtime, user_cache(), expression=config.reads_faces) as engines,
+        _progress(total_s) as progress,
+    ):
         lesson = recorded.analyse(config, recordings, engines, progress)
-    write_lesson(lesson, out, seats_on_page=seats)
+    write_lesson(lesson, out, render_page(lesson, with_seats=seats, zone=config.zone))
     print(f"Wrote {out / 'report.html'}, lesson.json, seats.csv and windows.csv")
     return lesson
 

@@ -29,12 +29,21 @@ def run(config: ConfigFile) -> None:
     daemon.serve(lambda: load_config(config), stop, reload)
 
 
+class View(str, Enum):
+    PUPILS = "pupils"
+    TEACHER = "teacher"
+
+
 @app.command()
 def analyse(
     source: Annotated[Path, typer.Argument(help="A video file, or a folder of frames.")],
     out: OutFolder,
+    second: Annotated[Path | None, typer.Argument(help="The same lesson from a second camera.")] = None,
+    second_view: Annotated[
+        View, typer.Option(help="What SECOND shows, when there is no config.")
+    ] = View.TEACHER,
     config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A config, whose first camera SOURCE replaces.")
+        Path | None, typer.Option(metavar="FILE", help="A config, whose sources the recordings replace.")
     ] = None,
     fps: Annotated[
         float | None, typer.Option(min=0.01, max=240, help="The rate of a folder of frames.")
@@ -44,7 +53,7 @@ def analyse(
     """Turn a recorded lesson into a page. Keeps no state and publishes nothing."""
     from edge.cli import lessons
 
-    lessons.analyse(source, out, config, fps, seats)
+    lessons.analyse([source, second] if second else [source], out, config, fps, seats, second_view.value)
 
 
 @app.command()
@@ -76,8 +85,10 @@ def inspect(
 def check(config: ConfigFile) -> None:
     """Validate a config, without touching hardware."""
     from edge.config.load import load_config
+    from edge.config.ratings import read_ratings
 
     settings = load_config(config)
+    read_ratings(settings.teaching_quality)
     cameras = ", ".join(f"{camera.name} ({camera.view})" for camera in settings.cameras)
     way_out = "standard output"
     if mqtt := settings.mqtt:
@@ -114,6 +125,29 @@ def resume(config: ConfigFile) -> None:
     from edge.cli import box
 
     box.resume(config)
+
+
+@app.command()
+def watch(
+    config: ConfigFile, once: Annotated[bool, typer.Option("--once", help="Print it once.")] = False
+) -> None:
+    """Show the live seat grid, every 3 seconds. It only reads."""
+    from edge.cli import teachers
+
+    teachers.watch(config, once)
+
+
+@app.command()
+def link(
+    config: ConfigFile,
+    teacher: Annotated[str, typer.Option(metavar="NAME", help="As the timetable names them.")] = "",
+    revoke: Annotated[bool, typer.Option("--revoke", help="Stop this teacher's link from working.")] = False,
+    listing: Annotated[bool, typer.Option("--list", help="List the teachers who have a link.")] = False,
+) -> None:
+    """Print a new secret link to a teacher's lessons, with its QR code."""
+    from edge.cli import teachers
+
+    teachers.link(config, teacher, revoke, listing)
 
 
 @app.command()

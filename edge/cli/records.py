@@ -37,7 +37,9 @@ def _range_s(start: str | None, end: str | None) -> tuple[float, float]:
 def report(config_file: Path, out: Path | None, number: int | None, seats: bool) -> None:
     """Without `out`, lists the lessons."""
     from edge.report.files import make_folder, write_lesson
-    from edge.store.lessons import load_lesson, stored_lessons
+    from edge.report.page import render_page
+    from edge.store.lessons import stored_lessons
+    from edge.store.loading import earlier_lessons, load_lesson
 
     config = load_config(config_file)
     with database.open_for_reading(config.state_dir) as db:
@@ -52,7 +54,9 @@ def report(config_file: Path, out: Path | None, number: int | None, seats: bool)
         if number is not None and number not in periods:
             raise InputError(f"lesson {number} is not stored; --list shows those that are")
         make_folder(out)
-        write_lesson(load_lesson(db, number or max(periods), config.scores), out, seats_on_page=seats)
+        lesson = load_lesson(db, number or max(periods), config)
+        page = render_page(lesson, with_seats=seats, earlier=earlier_lessons(db, lesson), zone=config.zone)
+        write_lesson(lesson, out, page)
     print(f"Wrote {out / 'report.html'}")
 
 
@@ -87,7 +91,8 @@ def erase(config_file: Path, yes: bool) -> None:
     state_dir = load_config(config_file).state_dir
     if not yes:
         typer.confirm(
-            f"Delete the seat maps, counts and messages in {state_dir}, unsent ones too?", abort=True
+            f"Delete the seat maps, counts, pages, links and messages in {state_dir}, unsent ones too?",
+            abort=True,
         )
     left = database.erase(state_dir) if state_dir.exists() else []
     print(f"Erased all that classroom-edge kept in {state_dir}")

@@ -19,6 +19,7 @@ _MAX_DEPTH = 12
 _MAX_VALUES = 50_000  # counts an alias each time it is used
 _PATTERNS = {
     "host": "must be a bare host name or address, such as broker.school.example",
+    "url": "must be a scheme and a host, such as https://b204.school.example:8443",
     "size": "must be a width and a height, such as 1920x1080",
 }
 Settings = TypeVar("Settings", bound=Section)
@@ -112,7 +113,7 @@ def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
 
 def _problems(error: ValidationError, kind: type[Section], origins: dict[Key, str]) -> Iterator[str]:
     for problem in error.errors():
-        key = problem["loc"]
+        key = tuple(part for part in problem["loc"] if part != "[key]")
         origin = next(origins[key[:length]] for length in range(len(key), -1, -1) if key[:length] in origins)
         name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
         yield f"{origin}: {name}: {_cause(problem, kind)}"

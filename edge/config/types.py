@@ -1,17 +1,27 @@
 """Every setting, with its default and its limits. docs/config.md describes them."""
 
 import hashlib
-import ipaddress
-import os
 import re
 import unicodedata
+from datetime import timezone, tzinfo
 from pathlib import Path
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from edge.config.section import Section
+from edge.config.measures import MeasuresConfig, PublishConfig, Score, SeatGradesConfig
+from edge.config.quality import QualityConfig
+from edge.config.section import AnyCase, Host, LocalPath, SecretPath, Section, beside_config, is_loopback
 from edge.config.timetable import Timetable
+from edge.config.web import WebConfig
 
 MIN_GROUP_FLOOR = 5
 WINDOW_FLOOR_S = 30
@@ -27,19 +37,6 @@ def _one_topic_level(name: str) -> str:
     return name
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    """A relative path starts at the config file, so that it means the same under systemd."""
-    return Path(info.context or "") / path.expanduser()
-
-
-def _secret_path(path: Path, info: ValidationInfo) -> Path:
-    """Under systemd, a credential of the same name comes first."""
-    folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    return (
-        Path(folder, path.name) if folder and Path(folder, path.name).exists() else _beside_config(path, info)
-    )
-
-
 def _source(source: str, info: ValidationInfo) -> str:
     if source.startswith("csi://") and not source.removeprefix("csi://").isdigit():
         raise ValueError("must give the sensor's number, as in csi://0")
@@ -47,7 +44,7 @@ def _source(source: str, info: ValidationInfo) -> str:
         return source
     if "://" in source:
         raise ValueError("must be a file, a folder, a device, or start with csi://, rtsp:// or http://")
-    return str(_beside_config(Path(source), info))
+    return str(beside_config(Path(source), info))
 
 
 def _seat_label(label: str) -> str:
@@ -62,13 +59,9 @@ def _quarter_turns(degrees: int) -> int:
     return degrees % 360
 
 
-AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 Point = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0, le=1)]]
 Name = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_one_topic_level)]
-LocalPath = Annotated[Path, AfterValidator(_beside_config)]
-SecretPath = Annotated[Path, AfterValidator(_secret_path)]
 Runtime = Literal["auto", "tensorrt", "cpu"]
-Score = Literal["engagement", "expression", "concentration", "seat_grades", "teaching_quality"]
 
 
 class SeatsConfig(Section):
@@ -129,7 +122,7 @@ class CountingConfig(Section):
 
 
 class MqttConfig(Section):
-    host: str = Field(pattern=r"^[\w.:-]+$", max_length=253)
+    host: Host
     port: int | None = Field(None, ge=1, le=65535)
     tls: bool | None = None
     ca_file: LocalPath | None = None
@@ -143,12 +136,7 @@ class MqttConfig(Section):
     def uses_tls(self) -> bool:
         if self.tls is not None:
             return self.tls
-        if self.ca_file or self.cert_file:
-            return True
-        try:
-            return not ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host.lower() != "localhost"
+        return bool(self.ca_file or self.cert_file) or not is_loopback(self.host)
 
     @property
     def address(self) -> tuple[str, int]:
@@ -198,9 +186,29 @@ class Config(Section):
     counting: CountingConfig = CountingConfig()
     privacy: PrivacyConfig = PrivacyConfig()
     scores: list[Annotated[Score, AnyCase]] = Field(default_factory=list)
+    measures: MeasuresConfig = MeasuresConfig()
+    seat_grades: SeatGradesConfig = SeatGradesConfig()
+    teaching_quality: QualityConfig = QualityConfig()
+    publish: PublishConfig = PublishConfig()
     timetable: Timetable | None = None
+    web: WebConfig | None = None
     trust_clock: bool = False
     mqtt: MqttConfig | None = None
+
+    @field_validator("publish")
+    @classmethod
+    def _only_what_is_computed(cls, publish: PublishConfig, info: ValidationInfo) -> PublishConfig:
+        if off := [name for name in publish.scores if name not in info.data.get("scores", publish.scores)]:
+            raise ValueError(f"{off[0]} is not computed, as the top-level scores does not list it")
+        return publish
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.timetable.zone) if self.timetable else timezone.utc
+
+    @property
+    def reads_faces(self) -> bool:
+        return bool({"expression", "concentration"} & set(self.scores))
 
     @property
     def engine_cache(self) -> Path:
@@ -209,5 +217,7 @@ class Config(Section):
     @property
     def version(self) -> str:
         """Changes with any setting that changes the counts, and with no address or secret."""
-        counted = self.model_dump_json(include={"window_seconds", "sample_rate", "counting", "privacy"})
+        sections = {"window_seconds", "sample_rate", "counting", "privacy", "measures", "teaching_quality"}
+        paths = {"measures": {"actions_model"}, "teaching_quality": {"ratings"}}
+        counted = self.model_dump_json(include=sections, exclude=paths)
         return hashlib.sha256(counted.encode()).hexdigest()[:8]

@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.arrays import Image
 from edge.capture.frames import Recording
+from edge.config.measures import MeasuresConfig
 from edge.config.types import CameraConfig, Config
 from edge.demo.camera import Camera
 from edge.demo.classroom import Renderer, random_classroom
@@ -54,5 +55,13 @@ def demo_lesson(seconds: float) -> Demo:
         CameraConfig(name="back", source="back", view="teacher"),
     ]
     return Demo(
-        script, Config(site="demo", room="rendered classroom", cameras=cameras, window_seconds=30), recordings
+        script,
+        Config(
+            site="demo",
+            room="rendered classroom",
+            cameras=cameras,
+            window_seconds=30,
+            measures=MeasuresConfig(interval_s=5 if seconds < 900 else 30),
+        ),
+        recordings,
     )

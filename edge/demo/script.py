@@ -6,6 +6,7 @@ import numpy as np
 
 from edge.demo.classroom import Classroom
 from edge.demo.figure import Figure, Look, Posture, random_look
+from edge.demo.teacher import teacher_at
 
 _MOVE_S = 0.4  # how long it takes to get into or out of a posture
 _QUIET_END_S = 5.0
@@ -49,9 +50,10 @@ class Script:
                 sway_m=0.025 * fidget,
             )
             figures.append(Figure(look, posture, places[seat]))
-        phase = time_s / 7  # paces in front of the board, facing the class
-        place = (1.6 * float(np.sin(phase)), 1.0)
-        return [*figures, Figure(self.teacher, Posture(stand=1), place, np.pi - 0.7 * float(np.cos(phase)))]
+        return [*figures, teacher_at(self.room, self.teacher, self.seconds, time_s)[0]]
+
+    def teacher_action(self, time_s: float) -> str:
+        return teacher_at(self.room, self.teacher, self.seconds, time_s)[1]
 
     def count(self, kind: str, seat: str | None = None) -> int:
         return sum(

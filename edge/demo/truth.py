@@ -1,6 +1,7 @@
 """What was counted, beside what the script made happen."""
 
 from edge.demo.script import Script
+from edge.lesson.measured import Missing
 from edge.lesson.summary import Lesson
 
 
@@ -36,5 +37,14 @@ def compare(lesson: Lesson, script: Script) -> list[tuple[str, str, str]]:
         ("turn", "Time turned"),
     ):
         rows.append((name, _percent(lesson.share(state)), _percent(script.share(state))))
-    rows.append(("Teacher in the back camera's view", _percent(lesson.teacher_seen_share()), _percent(1)))
+    doing = [script.teacher_action(second + 0.5) for second in range(int(script.seconds))]
+    for action in ("explaining", "writing_on_board", "guiding"):
+        seen = None if isinstance(lesson.teacher, Missing) else lesson.teacher.actions[action]
+        rows.append(
+            (
+                f"Teacher {action.replace('_', ' ')}",
+                _percent(seen),
+                _percent(doing.count(action) / len(doing)),
+            )
+        )
     return rows

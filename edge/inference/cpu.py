@@ -20,7 +20,8 @@ class CpuEngine:
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]
         )
+        self._input = model.graph.input[0].name
         self._outputs = [output.name for output in model.graph.output]
 
     def run(self, pixels: Image) -> dict[str, Floats]:
-        return dict(zip(self._outputs, self._session.run(self._outputs, {"pixels": pixels}), strict=True))
+        return dict(zip(self._outputs, self._session.run(self._outputs, {self._input: pixels}), strict=True))

@@ -3,18 +3,21 @@
 from datetime import datetime
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from edge.behaviour.actions import Role, Shown
+from edge.config.measures import Score
 from edge.config.timetable import Tags
-from edge.config.types import Score
+from edge.lesson.grades import SeatGrades
+from edge.lesson.measured import Measured, Missing
+from edge.lesson.quality import Quality
+from edge.lesson.scores import Concentration, Engagement, Expression
+from edge.lesson.st import St
 from edge.lesson.windows import Totals, Window
-from edge.messages.types import Source, WindowState
+from edge.messages.types import CameraState, Source, WindowState
 from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 
-
-class Missing(BaseModel):
-    value: None = None
-    reason: str
+Scored = Engagement | Expression | Concentration | SeatGrades | Quality | Missing
 
 
 class WindowSummary(BaseModel):
@@ -22,12 +25,13 @@ class WindowSummary(BaseModel):
     seconds: int
     state: WindowState  # as published
     coverage: float
+    fault: CameraState | None  # the usual cause of its time without a picture, where that is known
     people: int | None  # None without a picture
     read_s: float  # pupil-seconds
     shares: dict[str, float] | None  # None if nobody was read
     episodes: dict[str, int] | None
-    teacher_view_s: float  # with a usable picture from a teacher view
-    teacher_seen_s: float  # of which with someone on their feet in it
+    measured: Measured
+    actions_s: dict[Role, Shown]
 
 
 class SeatSummary(BaseModel):
@@ -36,19 +40,24 @@ class SeatSummary(BaseModel):
     read_s: float
     counts: dict[str, int | None]  # None for a pupil who was never readable
     seconds: dict[str, float | None]
+    active: bool | None  # raised a hand at least measures.active_hands times
 
 
-class Lesson(BaseModel):
+class Kept(BaseModel):
+    """What the database holds of a lesson."""
+
     site: str
     room: str
+    number: int
     source: Source
     model: str
     start: datetime
     tags: Tags
     windows: list[WindowSummary]
     seats: list[SeatSummary]
-    st: Missing = Missing(reason="this version does not measure S-T coding")
-    scores: dict[Score, Missing]
+    # By seat, and only for scores that were on.
+    recounts: dict[str, dict[str, float]] = Field(exclude=True)
+    engaged_s: dict[str, list[tuple[float, float]]] = Field(exclude=True)
 
     @property
     def seen_s(self) -> float:
@@ -62,12 +71,32 @@ class Lesson(BaseModel):
         read = [(window.shares[state], window.read_s) for window in self.windows if window.shares]
         return float(np.average([share for share, _ in read], weights=[s for _, s in read])) if read else None
 
-    def teacher_seen_share(self) -> float | None:
-        view_s = sum(window.teacher_view_s for window in self.windows)
-        return sum(window.teacher_seen_s for window in self.windows) / view_s if view_s else None
+
+class TeacherSummary(BaseModel):
+    seen_s: float
+    front_s: float
+    among_pupils_s: float
+    actions: dict[str, float]  # shares of the time seen
+    zones: dict[str, float]
 
 
-def summarise(window: Window, totals: Totals, start: datetime, state: WindowState) -> WindowSummary:
+class Share(BaseModel):
+    value: float
+
+
+class Lesson(Kept):
+    head_up_rate: float | Missing
+    participation: float | Missing
+    activities: dict[str, float] | Missing
+    actions: dict[Role, dict[str, Share | Missing]]
+    teacher: TeacherSummary | Missing
+    st: St | Missing
+    scores: dict[Score, Scored]
+
+
+def summarise(
+    window: Window, totals: Totals, measured: Measured, start: datetime, state: WindowState
+) -> WindowSummary:
     read_s = float(totals.read_s.sum())
     episodes = {act: int(totals.episodes[:, BEHAVIOURS.index(act)].sum()) for act in ACTS}
     return WindowSummary(
@@ -75,10 +104,11 @@ def summarise(window: Window, totals: Totals, start: datetime, state: WindowStat
         seconds=window.seconds,
         state=state,
         coverage=window.coverage,
+        fault=window.fault,
         people=totals.people,
         read_s=read_s,
         shares=dict(zip(HEAD_STATES, (totals.states_s / read_s).tolist(), strict=True)) if read_s else None,
         episodes=episodes if read_s else None,
-        teacher_view_s=window.teacher_view_s,
-        teacher_seen_s=window.teacher_seen_s,
+        measured=measured,
+        actions_s=window.actions_s,
     )

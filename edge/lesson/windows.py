@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from edge.arrays import Bools, Floats, Ints
+from edge.behaviour.actions import Role, Shown
 from edge.behaviour.episodes import Acts
+from edge.messages.types import CameraState
 from edge.room.room import Sample
+from edge.room.teacher import Teacher
 from edge.room.view import Readings
 from edge.vision.names import HEAD_STATES
 
@@ -30,13 +33,19 @@ class Totals:
 class Window:
     offset_s: int  # from the first window's start
     seconds: int
+    first_s: float  # when its first sample begins, on the same clock
     durations_s: Floats  # (samples,)
     readings: Readings
     acts: Acts
+    recounts: Ints | None  # (seats, BEHAVIOURS): episodes as seat grades count them
+    activities: Ints  # (samples, seats)
+    pupils_turn: Bools  # (samples,): S, and not T
+    teachers: list[Teacher | None]  # (samples,)
+    teacher_actions: Ints  # (samples,)
+    actions_s: dict[Role, Shown]
     partial: bool  # one of two pupils views was out for a tenth of the time or more
     paused: bool  # for any of its time
-    teacher_view_s: float = 0.0
-    teacher_seen_s: float = 0.0
+    fault: CameraState | None
 
     @property
     def coverage(self) -> float:

@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from edge.messages.types import Closed, Episodes, LessonMessage, Shares, WindowMessage
+from edge.messages.types import Closed, Episodes, LessonMessage, Scores, Shares, Teaching, WindowMessage
 
-_NESTED: dict[str, type[Closed]] = {"shares": Shares, "episodes": Episodes}
+_NESTED: dict[str, type[Closed]] = {
+    "shares": Shares,
+    "episodes": Episodes,
+    "teaching": Teaching,
+    "scores": Scores,
+}
 
 
 def columns_of(kind: type[WindowMessage | LessonMessage]) -> list[str]:
@@ -18,5 +23,5 @@ def row_of(message: WindowMessage | LessonMessage) -> dict[str, Any]:
     """A figure that the message lacks is None."""
     fields = message.model_dump(mode="json")
     for name in _NESTED:
-        fields |= fields[name] or {}
+        fields |= fields.get(name) or {}
     return {column: fields.get(column) for column in columns_of(type(message))}

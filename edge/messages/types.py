@@ -1,6 +1,6 @@
 """All that may leave the box. No type has a free field, so a seat or a pixel has nowhere to ride."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
@@ -18,6 +18,7 @@ Setback = Literal["not_installed", "no_gpu", "failed", "wrong_answers"]
 CameraState = Literal["ok", "down", "frozen", "covered", "dark", "moved", "closed"]
 ClosedFor = Literal["timetable", "pause", "clock"]
 Source = Literal["live", "recording"]
+LessonType = Literal["practice", "lecture", "conversational", "mixed"]
 WindowState = Literal["observed", "suppressed", "unobserved", "paused"]
 
 
@@ -77,7 +78,31 @@ class WindowMessage(Period):
         return self
 
 
+class Teaching(Closed):
+    rt: Fraction | None
+    ch: Fraction | None
+    lesson_type: LessonType | None
+    teacher_in_view: bool
+    teacher_front_share: Fraction | None
+
+
+class Scores(Closed):
+    engagement: Share | None = None
+    expression: Annotated[float, Field(ge=SHARE_STEP - 1, le=1 - SHARE_STEP)] | None = None
+    concentration: Share | None = None
+    teaching_quality: int | None = None
+
+
+OPT_IN = ("teaching", "scores")  # absent from a message, unless a box's config publishes them
+
+
+def _opt_in_not_required(schema: dict[str, Any]) -> None:
+    schema["required"] = [name for name in schema["required"] if name not in OPT_IN]
+
+
 class LessonMessage(Period):
+    model_config = ConfigDict(json_schema_extra=_opt_in_not_required)
+
     type: Literal["lesson"] = "lesson"
     windows: Count
     observed_windows: Count
@@ -85,6 +110,8 @@ class LessonMessage(Period):
     shares: Shares | None = None
     episodes: Episodes | None = None
     participation: Share | None = None
+    teaching: Teaching | None = None
+    scores: Scores | None = None
 
 
 class StatusMessage(Sender):
@@ -132,6 +159,12 @@ KINDS: dict[str, type[Message]] = {
     "status": StatusMessage,
     "health": HealthMessage,
 }
+
+
+def payload_of(message: Message) -> bytes:
+    return message.model_dump_json(
+        exclude={name for name in OPT_IN if not getattr(message, name, None)}
+    ).encode()
 
 
 def topic_of(message: Message) -> str:

@@ -54,7 +54,9 @@ def _picture(camera: CameraConfig, image: Image, engines: Engines, min_group: in
 def _seeing(config: Config) -> Iterator[Finding]:
     with ExitStack() as stack:
         try:
-            engines = stack.enter_context(open_engines(config.runtime, config.engine_cache))
+            engines = stack.enter_context(
+                open_engines(config.runtime, config.engine_cache, expression=config.reads_faces)
+            )
         except RunError as error:
             yield Finding("FAIL", "engines", str(error))
             return

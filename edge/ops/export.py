@@ -7,7 +7,8 @@ from pathlib import Path
 from edge.messages.rows import columns_of, row_of
 from edge.messages.types import LessonMessage, WindowMessage
 from edge.report.files import SEAT_COLUMNS, as_csv, seat_row, write_private
-from edge.store.lessons import load_lesson, stored_lessons
+from edge.store.lessons import stored_lessons
+from edge.store.loading import load_seats
 from edge.store.outbox import Outbox
 
 _PERIODS: dict[str, type[WindowMessage | LessonMessage]] = {"window": WindowMessage, "lesson": LessonMessage}
@@ -40,7 +41,7 @@ def export_seats(
         (period.id, period.model_dump(mode="json")["start"], *seat_row(seat))
         for period in stored_lessons(db)
         if from_s <= period.start.timestamp() < to_s
-        for seat in load_lesson(db, period.seq, []).seats
+        for seat in load_seats(db, period.seq)
     ]
     records = [dict(zip(columns, row, strict=True)) for row in rows]
     write_private(

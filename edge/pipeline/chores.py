@@ -15,12 +15,14 @@ from edge.inference.engines import Engines
 from edge.messages.types import CameraHealth, ClosedFor, HealthMessage, PassedOver, Sender, Source
 from edge.pipeline import systemd
 from edge.pipeline.clock import Clock
+from edge.pipeline.pages import update_pages
 from edge.publish.mqtt import Publisher
 from edge.publish.printer import Printer
 from edge.store.database import set_aside_files, stream_id
 from edge.store.expiry import expire
+from edge.store.lessons import closed_lessons
 from edge.store.outbox import Outbox
-from edge.store.status import WRITE_EVERY_S, Status, write_status
+from edge.store.status import WRITE_EVERY_S, Status, write_glance, write_status
 
 log = logging.getLogger(__name__)
 _EXPIRE_EVERY_S = 600.0
@@ -70,6 +72,8 @@ class Chores:
         self._checked_s = self._reported_s = self._disk_failed_s = -math.inf
         self._expired_s = clock.steady_s()
         self._sensed = Sensed({camera.name: "closed" for camera in config.cameras})
+        self._paged: list[int] | None = None
+        self.show({})  # a crash leaves the last one behind
         self._expire()
 
     def do(self, sensed: Sensed) -> None:
@@ -80,6 +84,7 @@ class Chores:
             before.states,
             before.closed_for,
         ) or now_s - self._checked_s >= WRITE_EVERY_S:
+            self._update_pages()
             self._checked_s, health, last = now_s, self._write_status(running=True), self._reported
             news = last is None or health.model_dump(exclude=_GAUGES) != last.model_dump(exclude=_GAUGES)
             if news or now_s - self._reported_s >= _HEALTH_EVERY_S:
@@ -88,6 +93,16 @@ class Chores:
         if now_s - self._expired_s >= _EXPIRE_EVERY_S:
             self._expire()
         self.rest(0)
+
+    def show(self, seat_states: Mapping[str, str]) -> None:
+        with self._disk_may_be_full():
+            write_glance(self._config.state_dir, seat_states)
+
+    def _update_pages(self) -> None:
+        with self._disk_may_be_full():
+            if (closed := closed_lessons(self._db)) != self._paged:
+                update_pages(self._db, self._config)
+                self._paged = closed
 
     def rest(self, seconds: float) -> None:
         """Spend idle time on a backlog."""
@@ -120,6 +135,7 @@ class Chores:
         with self._disk_may_be_full():
             if dropped := expire(self._db, self._config.privacy.keep_days, ran_s, self._clock.trusted_s()):
                 log.error("the outbox is full: its %d oldest messages were dropped", dropped)
+        self._update_pages()
 
     def _write_status(self, running: bool) -> HealthMessage:
         passed_over, sensed, set_aside = self._engines.passed_over, self._sensed, set_aside_files(self._db)

@@ -11,6 +11,7 @@ from edge.capture.recordings import open_recordings, play
 from edge.config.types import Config
 from edge.errors import InputError, RunError
 from edge.inference.engines import open_engines
+from edge.inference.temporal import load_temporal
 from edge.messages.types import Source
 from edge.pipeline import systemd
 from edge.pipeline.chores import Chores, Sensed
@@ -21,6 +22,7 @@ from edge.pipeline.looking import look
 from edge.pipeline.recorded import record_lesson
 from edge.pipeline.recorder import Recorder
 from edge.pipeline.watch import Watch
+from edge.pipeline.web import serving
 from edge.store.database import open_for_writing
 
 log = logging.getLogger(__name__)
@@ -63,13 +65,20 @@ def _start(config: Config, stopping: Callable[[], bool], stack: ExitStack) -> Ca
     source: Source = "live" if config.cameras[0].live else "recording"
     recordings = open_recordings(config.cameras) if source == "recording" else {}
     check_sources(config.cameras)
+    load_temporal(config.measures.actions_model)  # a bad file is refused now, and not after the first window
     db = stack.enter_context(open_for_writing(config.state_dir, owner_of(config)))
-    engines = stack.enter_context(open_engines(config.runtime, config.engine_cache, systemd.still_starting))
+    engines = stack.enter_context(
+        open_engines(
+            config.runtime, config.engine_cache, systemd.still_starting, expression=config.reads_faces
+        )
+    )
     log.info("running on %s", engines.backend)
     clock, recorder = Clock(config.trust_clock), Recorder(db, config, engines.manifest.version, source)
     chores = Chores(db, config, recorder.sender, source, engines, clock)
     stack.callback(lambda: chores.finish(_DRAIN_ON_STOP_S if stopping() else _DRAIN_S))
     if source == "live":
+        if config.web:
+            stack.enter_context(serving(config, config.web))
         return Watch(config, engines, LiveLessons(db, recorder, config), chores, clock, stopping).run
     ticks = _with_chores(play(recordings, config.cameras, config.sample_rate), chores, stopping)
     return lambda: record_lesson(db, recorder, config, look(ticks, config.cameras, engines))

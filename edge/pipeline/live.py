@@ -10,7 +10,7 @@ from edge.config.types import Config
 from edge.lesson.windows import Window
 from edge.pipeline.counting import Counter
 from edge.pipeline.recorder import Recorder
-from edge.room.room import Sample
+from edge.room.room import Room, Sample
 from edge.room.seats import SETTLE_S, SeatMap
 from edge.store.lessons import last_window_start
 from edge.store.seat_maps import load_seat_maps, save_seat_maps
@@ -26,6 +26,7 @@ class LiveLessons:
         self._maps = load_seat_maps(db)  # as they stood before this lesson
         self._stopped_in = last_window_start(db)
         self._counter: Counter | None = None  # of the open lesson
+        self._latest: Room | None = None
         self._empty_s = self._unseen_s = 0.0
         self.moved: set[str] = set()
         self.lost_windows = 0
@@ -45,6 +46,7 @@ class LiveLessons:
         # Between lessons the counter is thrown away, so a cleaner's rest makes no seat.
         counter = self._counter or Counter(self._config, self._maps)
         window = counter.count(offset_s, samples)
+        self._latest = counter.room
         group_s = window.durations_s @ (window.readings.seated.sum(1) >= self._config.privacy.min_group)
         if tags is not None or group_s >= SETTLE_S:
             self._counter, self._empty_s, self._unseen_s = counter, 0.0, 0.0
@@ -56,6 +58,9 @@ class LiveLessons:
         self._store(counter, window, start, clock_trusted, tags or Tags())
         if self._empty_s >= _EMPTY_S or self._unseen_s >= _BLIND_S:
             self.end()
+
+    def glance(self, sample: Sample) -> dict[str, str]:
+        return self._latest.glance(sample) if self._latest and not sample.paused else {}
 
     def _store(
         self, counter: Counter, window: Window, start: datetime, clock_trusted: bool, tags: Tags

@@ -27,4 +27,4 @@ def look(ticks: Iterable[Tick], cameras: Sequence[CameraConfig], engines: Engine
                     followers[name].look(image, tick.time_s), (image.shape[1], image.shape[0])
                 )
                 due_s[name] = tick.time_s + (_TEACHER_EVERY_S - 1e-6 if camera.view == "teacher" else 0)
-        yield Sample(tick.time_s, tick.duration_s, dict(sights), tick.paused)
+        yield Sample(tick.time_s, tick.duration_s, dict(sights), tick.paused, tick.fault)

@@ -19,6 +19,7 @@ from edge.pipeline.recorder import Recorder
 from edge.room.room import Sample
 from edge.store import lessons
 from edge.store.database import throwaway
+from edge.store.loading import load_lesson
 
 
 def record_lesson(
@@ -49,4 +50,4 @@ def analyse(
         recorder = Recorder(db, config, engines.manifest.version, "recording")
         lesson = record_lesson(db, recorder, config, look(ticks(), config.cameras, engines))
         assert lesson is not None  # an opened recording has a frame
-        return lessons.load_lesson(db, lesson, config.scores)
+        return load_lesson(db, lesson, config)

@@ -15,7 +15,9 @@ from edge.pipeline.chores import Chores, Sensed
 from edge.pipeline.clock import Clock
 from edge.pipeline.live import LiveLessons
 from edge.pipeline.looking import look
+from edge.room.room import Sample
 from edge.store.pause import paused_until_s
+from edge.store.status import GLANCE_EVERY_S
 
 _LATE_S = 2.0  # a picture stands for at most this long past its period; more is a gap
 _CLOCK_STEP_S = 2.0
@@ -76,7 +78,7 @@ class Watch:
         origin_s = clock.steady_s() - (clock.wall_s() - wall_origin_s)
         try:
             samples = look(self._ticks(origin_s, slot), self._config.cameras, self._engines)
-            for offset_s, in_window in split_into_windows(samples, window_s):
+            for offset_s, in_window in split_into_windows(self._with_glances(samples), window_s):
                 measured_s = clock.wall_s() - clock.steady_s() + origin_s
                 # Follow a step of the clock, but not its jitter. A timetabled lesson ends at such a step.
                 if slot is None and abs(measured_s - wall_origin_s) > _CLOCK_STEP_S:
@@ -86,7 +88,16 @@ class Watch:
                 self._lessons.add(offset_s, in_window, start, trusted, slot.tags if slot else None)
         finally:
             self._close_cameras()
+            self._chores.show({})
         self._lessons.end()
+
+    def _with_glances(self, samples: Iterator[Sample]) -> Iterator[Sample]:
+        due_s = -math.inf
+        for sample in samples:
+            if sample.time_s >= due_s:
+                due_s = sample.time_s + GLANCE_EVERY_S
+                self._chores.show(self._lessons.glance(sample))
+            yield sample
 
     def _close_cameras(self) -> None:
         if self._cameras:
@@ -107,6 +118,7 @@ class Watch:
         """Each tick stands for the time since the last. A slow box takes fewer, and never falls behind."""
         config, clock, period_s = self._config, self._clock, 1 / self._config.sample_rate
         nothing = dict.fromkeys(camera.name for camera in config.cameras)
+        pupils_views = [camera.name for camera in config.cameras if camera.view == "pupils"]
         last_s = due_s = clock.steady_s()
         usual_s = period_s
         while not self._stopping() and self._in_lesson(slot, origin_s):
@@ -134,5 +146,6 @@ class Watch:
             from_s = max(last_s, now_s - period_s - _LATE_S)
             if from_s > last_s:
                 yield Tick(last_s - origin_s, from_s - last_s, nothing)
-            yield Tick(from_s - origin_s, now_s - from_s, images)
+            faults = (cameras.states[name] for name in pupils_views if images[name] is None)
+            yield Tick(from_s - origin_s, now_s - from_s, images, fault=next(faults, None))
             last_s = now_s

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from edge.errors import InputError
 from edge.lesson.summary import Lesson, SeatSummary
-from edge.report.page import render_page
 from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 
 SEAT_COLUMNS = ("seat", "seated_s", "read_s", *BEHAVIOURS, *(f"{name}_s" for name in BEHAVIOURS))
@@ -51,7 +50,7 @@ def seat_row(seat: SeatSummary) -> tuple[object, ...]:
     )
 
 
-def write_lesson(lesson: Lesson, folder: Path, *, seats_on_page: bool) -> None:
+def write_lesson(lesson: Lesson, folder: Path, page: str) -> None:
     windows = (
         (
             round((window.start - lesson.start).total_seconds()),
@@ -74,4 +73,4 @@ def write_lesson(lesson: Lesson, folder: Path, *, seats_on_page: bool) -> None:
     write_private(folder / "lesson.json", lesson.model_dump_json(indent=1) + "\n")
     write_private(folder / "seats.csv", as_csv(SEAT_COLUMNS, map(seat_row, lesson.seats)))
     write_private(folder / "windows.csv", as_csv(window_header, windows))
-    write_private(folder / "report.html", render_page(lesson, with_seats=seats_on_page))
+    write_private(folder / "report.html", page)

@@ -51,6 +51,13 @@ def expected_sizes(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     return sizes_px
 
 
+def from_camera_m(heads: Floats, size_wh: tuple[int, int]) -> Floats:
+    """Metres right of and away from the camera, by each head's own size. It suits someone standing."""
+    rays = np.column_stack([heads[:, 0] - size_wh[0] / 2, np.full(len(heads), _FOCAL_WIDTHS * size_wh[0])])
+    places_m: Floats = rays * _HEAD_M / heads[:, 2:]
+    return places_m
+
+
 def birds_eye(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     """Metres right of and away from the camera."""
     if not len(heads):

@@ -7,14 +7,15 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.config.types import CameraConfig
+from edge.messages.types import CameraState
 from edge.room.given import given_seats, named_places
 from edge.room.matching import NOBODY
 from edge.room.plan import Place, birds_eye, places
 from edge.room.registration import Evidence, carried_over, register
 from edge.room.seats import SeatMap
-from edge.room.view import Readings, View, read_view
-from edge.vision.names import BEHAVIOURS
-from edge.vision.people import Sight
+from edge.room.tracking import Tracks, track
+from edge.room.view import Readings, View, read_view, state_of
+from edge.vision.people import People, Sight
 
 SeatId = tuple[str, int]  # the camera's name, and the seat's row in that camera's map
 
@@ -25,6 +26,7 @@ class Sample:
     duration_s: float
     sights: Mapping[str, Sight | None]  # by camera name; None without a usable picture
     paused: bool = False
+    fault: CameraState | None = None  # of a pupils view, where a live camera tells
 
 
 class Room:
@@ -55,18 +57,15 @@ class Room:
             self._evidence = self._evidence.plus(*readings.values())
             self._twins = self._pair_up()
         shape = (len(samples), len(self._columns))
-        fused = Readings(
-            np.zeros(len(samples), bool),
-            np.zeros(shape, bool),
-            np.zeros(shape, bool),
-            np.zeros((*shape, len(BEHAVIOURS))),
-            np.zeros((*shape, 3)),
-        )
+        fused = Readings.blank(*shape)
         quality = np.zeros(shape)
         for name, seen in sorted(readings.items(), key=lambda pair: -pair[1].read.sum()):
             # Views that are not registered may show the same pupils, so a sample then comes from one alone.
             rows = seen.usable & (~fused.usable | (self._twins is not None))
             fused.usable[rows] = True
+            fused.teachers[:] = [
+                first or own for first, own in zip(fused.teachers, seen.teachers, strict=True)
+            ]
             for index, size_px in enumerate(self._views[name].seats.heads[:, 2]):
                 column = self._columns[(self._twins or {}).get((name, index), (name, index))]
                 fused.seated[rows, column] |= seen.seated[rows, index]
@@ -74,9 +73,24 @@ class Room:
                 own = size_px * seen.read[seen.usable, index].mean() ** 4 if seen.usable.any() else 0
                 better = rows & seen.read[:, index] & (own > quality[:, column])
                 fused.read[better, column], quality[better, column] = True, own
-                fused.chances[better, column] = seen.chances[better, index]
-                fused.heads[better, column] = seen.heads[better, index]
+                for field in ("chances", "heads", "joints", "expressions"):
+                    getattr(fused, field)[better, column] = getattr(seen, field)[better, index]
         return fused
+
+    def glance(self, sample: Sample) -> dict[str, str]:
+        """Each known seat's plainest state in one sample. It changes no track and no count."""
+        labels, states = self.labels(), dict[str, str]()
+        for name, view in self._views.items():
+            sight, seats = sample.sights[name], view.seats
+            people = sight.people if sight and sight.size_wh == seats.size_wh else People.nobody()
+            rows = track(Tracks(seats.heads, np.full(len(seats), -5.0)), seats, people, 0)[1]
+            for index in np.flatnonzero(view.pupils).tolist():
+                label = labels[self._columns[name, index]]
+                if states.get(label, "away") in ("away", "unreadable"):
+                    states[label] = (
+                        "away" if rows[index] == NOBODY else state_of(view, index, people, rows[index])
+                    )
+        return states
 
     def _read_view(
         self, name: str, samples: Sequence[Sample], times_s: Floats, durations_s: Floats

@@ -1,7 +1,7 @@
 """One pupils view over a window: learn its seats, then read each seat in each sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,11 +9,12 @@ from edge.arrays import Bools, Floats, Ints
 from edge.room.matching import NOBODY
 from edge.room.plan import expected_sizes
 from edge.room.seats import SETTLE_S, SeatMap, settled_spots
+from edge.room.teacher import Teacher, among_pupils
 from edge.room.tracking import Tracks, rise_sizes, track
-from edge.vision.names import BEHAVIOURS
-from edge.vision.people import People
+from edge.vision.names import ACTS, ARM_JOINTS, CLASSES, HEAD_STATES, KEYPOINTS
+from edge.vision.people import NO_FACE, People
 
-_STANDING = BEHAVIOURS.index("standing")
+_STANDING = CLASSES.index("standing")
 _SEAT_SCORE = 0.7  # a doubtful head may keep a seat, but cannot make one
 _STILL_SIZES = 0.015
 _ODD_SIZE = 2.0
@@ -28,8 +29,25 @@ class Readings:
     usable: Bools  # (samples,): there was a picture
     seated: Bools  # (samples, seats): the seat's pupil was there, sitting or standing at it
     read: Bools  # (samples, seats): and was readable
-    chances: Floats  # (samples, seats, BEHAVIOURS), 0 where not read
+    chances: Floats  # (samples, seats, CLASSES), 0 where not read
     heads: Floats  # (samples, seats, 3), in the picture that the seat was read from
+    joints: Floats  # (samples, seats, ARM_JOINTS, 2), likewise
+    expressions: Ints  # (samples, seats)
+    teachers: list[Teacher | None]  # (samples,)
+
+    @staticmethod
+    def blank(samples: int, seats: int) -> "Readings":
+        shape = (samples, seats)
+        return Readings(
+            np.zeros(samples, bool),
+            np.zeros(shape, bool),
+            np.zeros(shape, bool),
+            np.zeros((*shape, len(CLASSES))),
+            np.zeros((*shape, 3)),
+            np.zeros((*shape, len(KEYPOINTS[ARM_JOINTS]), 2), np.float32),
+            np.full(shape, NO_FACE, np.int8),
+            [None] * samples,
+        )
 
 
 @dataclass(frozen=True)
@@ -62,12 +80,18 @@ def _track_all(
     return tracks, rows
 
 
+def _unplaced(people: People | None, rows: Ints) -> Bools:
+    free = np.ones(len(people or ()), bool)
+    free[rows[rows != NOBODY]] = False
+    return free
+
+
 def _unplaced_sitters(people: People | None, rows: Ints) -> Floats:
     if people is None:
         return np.empty((0, 3))
-    sitting = (people.chance("standing") < 0.5) & (people.scores >= _SEAT_SCORE)
-    sitting[rows[rows != NOBODY]] = False
-    return people.heads[sitting]
+    return people.heads[
+        _unplaced(people, rows) & (people.chance("standing") < 0.5) & (people.scores >= _SEAT_SCORE)
+    ]
 
 
 def read_view(
@@ -83,27 +107,41 @@ def read_view(
         seats = seats.with_seats(spots)
         tracks, rows = _track_all(view.tracks, seats, samples, times_s)
 
-    seated = rows != NOBODY
-    read, heads, chances = (
-        np.zeros_like(seated),
-        np.zeros((*rows.shape, 3)),
-        np.zeros((*rows.shape, len(BEHAVIOURS))),
-    )
+    seated, blank = rows != NOBODY, Readings.blank(*rows.shape)
+    read, heads, chances = blank.read, blank.heads, blank.chances
     for index, people in enumerate(samples):
         if people is not None:
             held, pupils = seated[index], rows[index, seated[index]]
             read[index, held], heads[index, held] = people.readable[pupils], people.heads[pupils]
-            chances[index, held] = people.classes[pupils, : len(BEHAVIOURS)]
+            chances[index, held] = people.classes[pupils]
+            blank.joints[index, held] = people.keypoints[pupils, ARM_JOINTS, :2]
+            blank.expressions[index, held] = people.expressions[pupils]
 
     sitting_s = (seated & (chances[..., _STANDING] < 0.5)) * durations_s[:, None]
     seconds = sitting_s.sum(0)
     seats = seats.refined((heads * sitting_s[..., None]).sum(0) / np.maximum(seconds, 1e-9)[:, None], seconds)
-    # A fixed camera knows what one crop cannot: a pupil whose head has not gone up has not stood up.
-    chances[..., _STANDING] *= np.interp(rise_sizes(seats.heads, heads), _RISEN_SIZES, (0, 1))
+    chances[..., _STANDING] *= _risen(seats.heads, heads)
     before = np.pad(view.restlessness, (0, len(seats) - len(view.restlessness)), constant_values=np.nan)
     view = View(seats, tracks, watched_s, np.fmax(before, _restlessness(heads, seated, durations_s)))
     seated, read = seated & view.pupils, read & view.pupils
-    return view, Readings(usable, seated, read, chances * read[..., None], heads)
+    unseated = [_unplaced(*pair) for pair in zip(samples, rows, strict=True)]
+    teachers = among_pupils(samples, unseated, durations_s, seats.heads[view.pupils], seats.size_wh)
+    return view, replace(
+        blank, usable=usable, seated=seated, read=read, chances=chances * read[..., None], teachers=teachers
+    )
+
+
+def state_of(view: View, seat: int, people: People, row: int) -> str:
+    if not people.readable[row]:
+        return "unreadable"
+    chances = dict(zip(CLASSES, people.classes[row].tolist(), strict=True))
+    chances["standing"] *= float(_risen(view.seats.heads[seat], people.heads[row]))
+    return next((act for act in ACTS if chances[act] > 0.5), max(HEAD_STATES, key=chances.__getitem__))
+
+
+def _risen(seats: Floats, heads: Floats) -> Floats:
+    """A fixed camera knows what one crop cannot: a pupil whose head has not gone up has not stood up."""
+    return np.interp(rise_sizes(seats, heads), _RISEN_SIZES, (0, 1))
 
 
 def _restlessness(heads: Floats, seated: Bools, durations_s: Floats) -> Floats:

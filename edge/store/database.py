@@ -101,14 +101,21 @@ def erase(state_dir: Path) -> list[Path]:
             "status.json",
             "status.part",
             "pause.part",
+            "glance.json",
+            "glance.part",
+            "pages/*-*.html",
+            "pages/*-*.part",
+            "links/*.link",
+            "links/*.part",
             "engines/*.engine",
             "engines/*.timings",
             "engines/*.part",
         )
         for path in [path for pattern in own for path in state_dir.glob(pattern)]:
             path.unlink()
-        with suppress(OSError):
-            (state_dir / "engines").rmdir()
+        for folder in ("engines", "pages", "links"):
+            with suppress(OSError):
+                (state_dir / folder).rmdir()
         return sorted(path for path in state_dir.iterdir() if path.name != "pause")
 
 

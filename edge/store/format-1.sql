@@ -51,8 +51,15 @@ CREATE TABLE seat_counts (
     behaviour TEXT NOT NULL,
     episodes INTEGER NOT NULL,
     active_s REAL NOT NULL,
+    recounts INTEGER NOT NULL,  -- 0 unless seat grades are on
     PRIMARY KEY (lesson, seat, behaviour)
 ) WITHOUT ROWID;
+
+-- Empty unless engagement is on.
+CREATE TABLE seat_engagement (
+    window INTEGER PRIMARY KEY REFERENCES windows ON DELETE CASCADE,
+    seats TEXT NOT NULL  -- JSON rows by seat: seconds read, and those weighted by engagement
+);
 
 CREATE TABLE outbox (
     row INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,14 +1,14 @@
 """Lessons, their windows and their per-seat counts. The caller owns the transaction."""
 
-import re
+import json
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
+from edge.arrays import Floats, Ints
 from edge.config.timetable import Tags
-from edge.config.types import Score
-from edge.lesson.summary import Lesson, Missing, SeatSummary, WindowSummary
+from edge.lesson.summary import WindowSummary
 from edge.lesson.windows import Totals
 from edge.messages.types import Period
 from edge.privacy.gate import Released
@@ -53,7 +53,9 @@ def add_window(
         )
 
 
-def add_seat_counts(db: sqlite3.Connection, lesson: int, labels: Sequence[str], totals: Totals) -> None:
+def add_seat_counts(
+    db: sqlite3.Connection, lesson: int, labels: Sequence[str], totals: Totals, recounts: Ints | None
+) -> None:
     db.executemany(
         "INSERT INTO seats VALUES (?, ?, ?, ?, ?) ON CONFLICT (lesson, seat) DO UPDATE SET"
         " label = excluded.label, seated_s = seated_s + excluded.seated_s, read_s = read_s + excluded.read_s",
@@ -65,8 +67,9 @@ def add_seat_counts(db: sqlite3.Connection, lesson: int, labels: Sequence[str], 
         ),
     )
     db.executemany(
-        "INSERT INTO seat_counts VALUES (?, ?, ?, ?, ?) ON CONFLICT (lesson, seat, behaviour) DO UPDATE SET"
-        " episodes = episodes + excluded.episodes, active_s = active_s + excluded.active_s",
+        "INSERT INTO seat_counts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (lesson, seat, behaviour) DO UPDATE"
+        " SET episodes = episodes + excluded.episodes, active_s = active_s + excluded.active_s,"
+        " recounts = recounts + excluded.recounts",
         (
             (
                 lesson,
@@ -74,11 +77,16 @@ def add_seat_counts(db: sqlite3.Connection, lesson: int, labels: Sequence[str], 
                 behaviour,
                 int(totals.episodes[seat, column]),
                 float(totals.active_s[seat, column]),
+                0 if recounts is None else int(recounts[seat, column]),
             )
             for seat in range(len(labels))
             for column, behaviour in enumerate(BEHAVIOURS)
         ),
     )
+
+
+def add_seat_engagement(db: sqlite3.Connection, window: int, seats: Floats) -> None:
+    db.execute("INSERT INTO seat_engagement VALUES (?, ?)", (window, json.dumps(seats.round(2).tolist())))
 
 
 def stored_lessons(db: sqlite3.Connection) -> list[Period]:
@@ -95,40 +103,18 @@ def open_lessons(db: sqlite3.Connection) -> list[Period]:
     ]
 
 
+def closed_lessons(db: sqlite3.Connection) -> list[int]:
+    return [number for (number,) in db.execute("SELECT seq FROM lessons WHERE closed")]
+
+
+def lessons_of(db: sqlite3.Connection, teacher: str | None) -> list[tuple[Period, Tags]]:
+    """Newest first."""
+    query = "SELECT period, tags FROM lessons WHERE json_extract(tags, '$.teacher') IS ? ORDER BY seq DESC"
+    rows = db.execute(query, (teacher,))
+    return [(Period.model_validate_json(period), Tags.model_validate_json(tags)) for period, tags in rows]
+
+
 def close_lesson(db: sqlite3.Connection, lesson: int) -> list[Released | None]:
     db.execute("UPDATE lessons SET closed = 1 WHERE seq = ?", (lesson,))
     rows = db.execute("SELECT released FROM windows WHERE lesson = ? ORDER BY seq", (lesson,))
     return [Released.model_validate_json(released) if released else None for (released,) in rows]
-
-
-def load_lesson(db: sqlite3.Connection, lesson: int, scores: Sequence[Score]) -> Lesson:
-    header, tags = db.execute("SELECT period, tags FROM lessons WHERE seq = ?", (lesson,)).fetchone()
-    period = Period.model_validate_json(header)
-    windows = db.execute("SELECT summary FROM windows WHERE lesson = ? ORDER BY seq", (lesson,))
-    # A seat that two views learned before they were registered has two rows, and one label.
-    rows = db.execute(
-        "SELECT label, behaviour, sum(episodes), sum(active_s) FROM seat_counts"
-        " JOIN seats USING (lesson, seat) WHERE lesson = ? GROUP BY label, behaviour",
-        (lesson,),
-    )
-    counted = {(label, behaviour): (episodes, active_s) for label, behaviour, episodes, active_s in rows}
-    times = (
-        "SELECT label, sum(seated_s), sum(read_s) FROM seats WHERE lesson = ? AND seated_s > 0 GROUP BY label"
-    )
-    seats = [
-        SeatSummary(
-            label=label,
-            seated_s=round(seated_s, 2),
-            read_s=round(read_s, 2),
-            counts={name: counted[label, name][0] if read_s else None for name in BEHAVIOURS},
-            seconds={name: round(counted[label, name][1], 2) if read_s else None for name in BEHAVIOURS},
-        )
-        for label, seated_s, read_s in db.execute(times, (lesson,))
-    ]
-    return Lesson(
-        **period.model_dump(include={"site", "room", "source", "model", "start"}),
-        tags=Tags.model_validate_json(tags),
-        windows=[WindowSummary.model_validate_json(summary) for (summary,) in windows],
-        seats=sorted(seats, key=lambda seat: re.sub(r"\d+", lambda number: number[0].zfill(4), seat.label)),
-        scores={score: Missing(reason="this version does not compute this score") for score in scores},
-    )

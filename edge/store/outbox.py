@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from edge.messages.types import LessonMessage, WindowMessage, topic_of
+from edge.messages.types import LessonMessage, WindowMessage, payload_of, topic_of
 
 MAX_UNSENT = 500_000  # a year of windows, day and night
 
@@ -23,7 +23,7 @@ class Outbox:
         """Joins the caller's transaction, so that a window is stored and queued or neither."""
         self._db.execute(
             "INSERT INTO outbox (topic, payload, start_s, age_s) SELECT ?, ?, ?, age_s FROM stream",
-            (topic_of(message), message.model_dump_json().encode(), int(message.start.timestamp())),
+            (topic_of(message), payload_of(message), int(message.start.timestamp())),
         )
 
     def unsent(self, after_row: int, most: int) -> list[Letter]:

@@ -1,13 +1,19 @@
-"""The file in which the daemon tells local commands how it is."""
+"""The files in which the daemon tells local commands how it is."""
 
+import json
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from edge.messages.types import HealthMessage
+from edge.store.pages import replace_private
 
 WRITE_EVERY_S = 5.0
+GLANCE_EVERY_S = 3.0
+WHY_CLOSED = {"timetable": "outside lessons", "pause": "paused", "clock": "until the clock is synchronised"}
 _STALE_S = 30.0
 
 
@@ -18,10 +24,23 @@ class Status(BaseModel):
 
 
 def write_status(state_dir: Path, status: Status) -> None:
-    part = state_dir / "status.part"
-    part.touch(0o600)
-    part.write_text(status.model_dump_json(), encoding="utf-8")
-    part.replace(state_dir / "status.json")
+    replace_private(state_dir / "status.json", status.model_dump_json())
+
+
+def write_glance(state_dir: Path, states: Mapping[str, str]) -> None:
+    """Each seat's state just now, for `watch`. With no seats to show, no file is left."""
+    if states:
+        replace_private(state_dir / "glance.json", json.dumps(states))
+    else:
+        (state_dir / "glance.json").unlink(missing_ok=True)
+
+
+def read_glance(state_dir: Path) -> dict[str, str]:
+    path = state_dir / "glance.json"
+    with suppress(FileNotFoundError):
+        if abs(time.time() - path.stat().st_mtime) < 4 * GLANCE_EVERY_S:
+            return dict(json.loads(path.read_bytes()))
+    return {}
 
 
 def read_status(state_dir: Path) -> Status | None:

@@ -1,13 +1,13 @@
 """Facial expressions, for the scores that ask for them."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from edge.arrays import Floats, Image
 from edge.inference.engine import FACE_PX, POSE_BATCH, Engine
 from edge.vision.crops import Pyramid
-from edge.vision.heads import softmax
-from edge.vision.names import EXPRESSIONS
 from edge.vision.people import People
 
 READABLE_FACE_HEAD_PX = 40  # leaves a face of about 30 px
@@ -23,12 +23,12 @@ def cut_face(pyramid: Pyramid, head: Floats, keypoints: Floats) -> Image:
     return cv2.cvtColor(cv2.cvtColor(face, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
 
 
-def read_expressions(engine: Engine, pyramid: Pyramid, people: People) -> Floats:
-    """Each person's chances of EXPRESSIONS. They are NaN for a face that is small, hidden or turned away."""
+def with_expressions(engine: Engine, pyramid: Pyramid, people: People) -> People:
+    """Faces that are small, hidden or turned away are left out."""
     shown = (people.heads[:, 2] >= READABLE_FACE_HEAD_PX) & (people.keypoints[:, :3, 2] > 0.5).all(1)
-    chances, rows = np.full((len(people), len(EXPRESSIONS)), np.nan), np.flatnonzero(shown)
+    expressions, rows = people.expressions.copy(), np.flatnonzero(shown)
     for start in range(0, len(rows), POSE_BATCH):
         batch = rows[start : start + POSE_BATCH]
         faces = np.stack([cut_face(pyramid, people.heads[row], people.keypoints[row]) for row in batch])
-        chances[batch] = softmax(engine.run(faces)["expressions"])
-    return chances
+        expressions[batch] = engine.run(faces)["expressions"].argmax(1)
+    return replace(people, expressions=expressions)

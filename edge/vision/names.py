@@ -15,6 +15,7 @@ KEYPOINTS = (
     "left_hip",
     "right_hip",
 )
+ARM_JOINTS = slice(KEYPOINTS.index("left_shoulder"), KEYPOINTS.index("right_wrist") + 1)
 HEAD_STATES = ("look_up", "look_down", "turn")  # exclusive: they sum to 1
 ACTS = ("hand_raised", "standing")
 BEHAVIOURS = HEAD_STATES + ACTS

@@ -1,5 +1,6 @@
 """The one result type between the engines and all later logic."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -8,6 +9,7 @@ from edge.arrays import Bools, Floats, Ints
 from edge.vision.names import CLASSES, KEYPOINTS
 
 PRESENT_SCORE = 0.5
+NO_FACE = -1  # not readable, or not asked for
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class People:
     readable: Bools  # (n,): large and visible enough for `classes` to be trusted
     keypoints: Floats  # (n, KEYPOINTS, 3): x, y, confidence
     classes: Floats  # (n, CLASSES): probabilities
+    expressions: Ints  # (n,): an index in EXPRESSIONS, or NO_FACE
 
     @staticmethod
     def nobody() -> "People":
@@ -28,6 +31,7 @@ class People:
             np.empty(0, bool),
             np.empty((0, len(KEYPOINTS), 3)),
             np.empty((0, len(CLASSES))),
+            np.empty(0, int),
         )
 
     def __len__(self) -> int:
@@ -36,13 +40,14 @@ class People:
     def __getitem__(self, rows: Bools | Ints) -> "People":
         return People(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def __add__(self, other: "People") -> "People":
+    @staticmethod
+    def joined(groups: Sequence["People"]) -> "People":
         return People(
-            *(
-                np.concatenate([getattr(self, field.name), getattr(other, field.name)])
-                for field in fields(self)
-            )
+            *(np.concatenate([getattr(group, field.name) for group in groups]) for field in fields(People))
         )
+
+    def __add__(self, other: "People") -> "People":
+        return People.joined([self, other])
 
     def chance(self, name: str) -> Floats:
         return self.classes[:, CLASSES.index(name)]

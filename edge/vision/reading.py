@@ -7,9 +7,10 @@ from edge.arrays import Floats, Image
 from edge.inference.engine import MAX_SIDE_PX, POSE_BATCH, Engine
 from edge.inference.engines import Engines
 from edge.vision.crops import Pyramid, crop_to_offset, cut
+from edge.vision.faces import with_expressions
 from edge.vision.heads import CELL_PX, distinct, logit, peaks, sigmoid, softmax
 from edge.vision.names import HEAD_STATES, KEYPOINTS
-from edge.vision.people import People
+from edge.vision.people import NO_FACE, People
 
 MAX_HEADS = 400
 READABLE_HEAD_PX = 14
@@ -71,13 +72,15 @@ def read_people(engines: Engines, pyramid: Pyramid, heads: Floats, head_scores: 
     confidence = sigmoid(visible)
     states, others = np.hsplit(classes, [len(HEAD_STATES)])
     detect_weight, pose_weight, bias = engines.manifest.score_weights
-    return People(
+    people = People(
         heads=corrected,
         scores=sigmoid(detect_weight * logit(head_scores) + pose_weight * head[:, 0] + bias),
         readable=(corrected[:, 2] >= READABLE_HEAD_PX) & (confidence[:, :_FACE_AND_SHOULDERS].max(1) > 0.5),
         keypoints=np.dstack([points, confidence]),
         classes=np.hstack([softmax(states), sigmoid(others)]),
+        expressions=np.full(len(heads), NO_FACE),
     )
+    return with_expressions(engines.expression, pyramid, people) if engines.expression else people
 
 
 def candidate_floor(min_score: float) -> float:

@@ -17,9 +17,10 @@ PERIOD_TABLES: dict[str, type[WindowMessage | LessonMessage]] = {
 }
 _TYPES = {
     "TIMESTAMPTZ": "start",
-    "BOOLEAN": "clock_trusted partial",
-    "INTEGER": "seq seconds people hand_raised standing windows observed_windows",
-    "DOUBLE PRECISION": "coverage sample_rate read_share look_up look_down turn participation",
+    "BOOLEAN": "clock_trusted partial teacher_in_view",
+    "INTEGER": "seq seconds people hand_raised standing windows observed_windows teaching_quality",
+    "DOUBLE PRECISION": "coverage sample_rate read_share look_up look_down turn participation"
+    " rt ch teacher_front_share engagement expression concentration",
 }
 _OTHER_TABLES = (
     "boxes (site TEXT, room TEXT, stream TEXT, first_heard_s DOUBLE PRECISION,"

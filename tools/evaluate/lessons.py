@@ -28,7 +28,7 @@ from edge.vision.heads import apart_sizes
 from edge.vision.names import ACTS, BEHAVIOURS, CLASSES
 from tools.train import sets
 
-_CAMERA = CameraConfig(name="a", source="a")
+CAMERA = CameraConfig(name="a", source="a")
 _LATE_S = 5.0  # an episode may be confirmed this long after its act began
 
 
@@ -51,7 +51,7 @@ _LAYOUTS = (
 )
 
 
-def _count(
+def count(
     ticks: Iterable[Tick], cameras: list[CameraConfig], engines: Engines
 ) -> tuple[Counter, list[Window]]:
     counter = Counter(Config(site="a", room="a", cameras=cameras), {})
@@ -60,7 +60,7 @@ def _count(
     ]
 
 
-def _timed(windows: list[Window]) -> Iterator[tuple[float, Window, int]]:
+def timed(windows: list[Window]) -> Iterator[tuple[float, Window, int]]:
     for window in windows:
         for index, start_s in enumerate(window.durations_s.cumsum() - window.durations_s):
             yield window.offset_s + start_s, window, index
@@ -68,7 +68,7 @@ def _timed(windows: list[Window]) -> Iterator[tuple[float, Window, int]]:
 
 def _in_right_seat(script: Script, camera: Camera, labels: list[str], windows: list[Window]) -> float:
     right = []
-    for time_s, window, index in _timed(windows):
+    for time_s, window, index in timed(windows):
         truths = camera.project(np.array([joints(figure).head for figure in script.figures(time_s)]))[:, :2]
         heads = window.readings.heads[index]
         read = np.flatnonzero(window.readings.read[index])
@@ -81,7 +81,7 @@ def _in_right_seat(script: Script, camera: Camera, labels: list[str], windows: l
 def _episodes(script: Script, labels: list[str], windows: list[Window], act: str) -> str:
     unmet = [scripted for acts in script.acts.values() for scripted in acts if scripted.kind == act]
     truths, counted = len(unmet), 0
-    for time_s, window, index in _timed(windows):
+    for time_s, window, index in timed(windows):
         for seat in np.flatnonzero(window.acts.started[index, :, BEHAVIOURS.index(act)]):
             counted += 1
             met = [
@@ -102,8 +102,8 @@ def rendered(engines: Engines, seed: int, seconds: float) -> None:
         script = write_script(rng, room, seconds, len(room.seats()) // 10)
         camera = room.pupils_camera(layout.size_wh, layout.aside_m, layout.height_m)
         for rate in layout.rates:
-            counter, windows = _count(
-                play({"a": Film(script, camera, rate)}, [_CAMERA], rate), [_CAMERA], engines
+            counter, windows = count(
+                play({"a": Film(script, camera, rate)}, [CAMERA], rate), [CAMERA], engines
             )
             labels = counter.room.labels()
             episodes = " | ".join(_episodes(script, labels, windows, act) for act in ACTS)
@@ -111,7 +111,7 @@ def rendered(engines: Engines, seed: int, seconds: float) -> None:
             print(f"| {len(room.seats())} | {rate} | {seated:.3f} | {episodes} |", flush=True)
 
 
-def _stills(images: Iterable[Image]) -> Iterator[Tick]:
+def stills(images: Iterable[Image]) -> Iterator[Tick]:
     return (Tick(5.0 * index, 5.0, {"a": image}) for index, image in enumerate(images))
 
 
@@ -155,11 +155,11 @@ def _room(engines: Engines, data: Path, name: str, labelled: dict[str, Any], dra
         for path, people, _ in sets.room_people(data, name)
         if abs(thumb(read_picture(path)) - thumb(frame)).mean() < 15
     ]
-    counter, windows = _count(_stills(read_picture(path) for path, _ in frames), [_CAMERA], engines)
+    counter, windows = count(stills(read_picture(path) for path, _ in frames), [CAMERA], engines)
     truths = _against_map(name, counter, labelled, frame, draw)
     points = np.array(list(labelled["seats"].values())) * frame.shape[1::-1]
     landed = []
-    for (_, people), (_, window, index) in zip(frames, _timed(windows), strict=True):
+    for (_, people), (_, window, index) in zip(frames, timed(windows), strict=True):
         for left, top, right, bottom in people["body"][
             people["classes"][:, CLASSES.index("hand_raised")] == 1
         ]:
@@ -175,7 +175,7 @@ def _room(engines: Engines, data: Path, name: str, labelled: dict[str, Any], dra
 def real(engines: Engines, data: Path, draw: Path | None) -> None:
     maps = json.loads(Path(__file__).with_name("seat_maps.json").read_text())
     hall = [read_picture(path) for path in sorted((data / "lecture-hall").glob("*.jpg"))]
-    counter, _ = _count(_stills(hall), [_CAMERA], engines)
+    counter, _ = count(stills(hall), [CAMERA], engines)
     _against_map(
         "lecture-hall",
         counter,
@@ -185,9 +185,9 @@ def real(engines: Engines, data: Path, draw: Path | None) -> None:
     )
     halves = (
         replace(tick, images={"a": image[:, :1000].copy(), "b": image[:, -900:].copy()})
-        for tick, image in zip(_stills(hall), hall, strict=True)
+        for tick, image in zip(stills(hall), hall, strict=True)
     )
-    _, windows = _count(halves, [_CAMERA, CameraConfig(name="b", source="b")], engines)
+    _, windows = count(halves, [CAMERA, CameraConfig(name="b", source="b")], engines)
     print(
         "lecture-hall as two views, people in each window:",
         [window.totals(window.readings.usable).people for window in windows],
@@ -195,7 +195,7 @@ def real(engines: Engines, data: Path, draw: Path | None) -> None:
     for name in ("white", "yellow"):
         _room(engines, data, name, maps[name], draw)
     cameras = [CameraConfig(name="a", source=str(data / "clip/classroom.mp4"))]
-    _, (window,) = _count(play(open_recordings(cameras), cameras, 5), cameras, engines)
+    _, (window,) = count(play(open_recordings(cameras), cameras, 5), cameras, engines)
     seated, episodes = window.readings.seated.sum(1), window.acts.started.sum((0, 1))
     print(
         f"clip: {seated.min()} to {seated.max()} seated;",

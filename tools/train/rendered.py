@@ -9,7 +9,7 @@ import numpy as np
 from edge.demo import paint
 from edge.demo.classroom import Renderer, random_classroom
 from edge.demo.figure import HEAD_RADIUS_M, Figure, Posture, joints, random_look
-from edge.vision.names import DETAILS, HEAD_STATES
+from edge.vision.names import ARM_JOINTS, DETAILS, HEAD_STATES
 from tools.train.scenes import Packed, blank_people, pack
 
 _FIRST_SEED = 1_000_000  # the demo and the tests use small seeds, so they are never trained on
@@ -82,6 +82,7 @@ def _scene(seed: int) -> Packed:
         person["head"] = (x, y, size_px)
         person["score"] = 1 if shown > 0.4 else 0.2 if shown > 0.1 else 0
         person["keypoints"][:, :2] = camera.project(body.keypoints())[:, :2]
+        person["keypoints"][ARM_JOINTS, 2] = 1
     return pack(
         renderer.expose(image), people[people["score"] > 0], complete=True, held_out=False, quality=70
     )

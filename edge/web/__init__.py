@@ -1,0 +1,1 @@
+"""The teachers' pages over HTTP, served by a process of their own."""
