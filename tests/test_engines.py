@@ -44,7 +44,7 @@ def test_onnx_runtime_really_runs_integer_kernels(name, tmp_path):
     onnxruntime.InferenceSession(graph_for("cpu-int8", name).SerializeToString(), options)
     before = Counter(node.op_type for node in graph_for("cpu-float", name).graph.node)
     after = Counter(node.op_type for node in onnx.load(tmp_path / "optimised.onnx").graph.node)
-    assert after["QLinearConv"] == before["Conv"] - 1  # all but the read-out
+    assert after["QLinearConv"] == before["Conv"] - (name != "expression")  # all but a map's read-out
     assert after["QuantizeLinear"] == 0
 
 
@@ -95,8 +95,9 @@ def test_tensorrt_grids_are_constant_symmetric_and_on_the_right_axis(name):
 @each_network
 def test_tensorrt_convolutions_have_int8_inputs_a_float_bias_and_a_free_output(name):
     graph = Graph(name)
-    first, *middle, last = graph.of("Conv")
-    assert graph.quantised(first) == graph.quantised(last) == [False] * 3
+    first, *middle = graph.of("Conv")
+    in_float = [first] if name == "expression" else [first, middle.pop()]  # a map's read-out is one too
+    assert [graph.quantised(conv) for conv in in_float] == [[False] * 3] * len(in_float)
     assert len(middle) / (len(middle) + 2) >= 0.7
     for conv in middle:
         assert graph.quantised(conv) == [True, True, False]
@@ -112,7 +113,7 @@ def test_tensorrt_residuals_quantise_the_skip_input_only(name):
     residuals = [add for add in graph.of("Add") if [user.op_type for user in graph.users(add)] == ["Relu"]]
     assert [(graph.maker[add.input[0]], graph.quantised(add)) for add in residuals] == [
         ("Conv", [False, True])
-    ] * 8
+    ] * (5 if name == "expression" else 8)
 
 
 @each_network

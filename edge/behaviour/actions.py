@@ -26,6 +26,12 @@ ACTIONS: dict[Role, tuple[str, ...]] = {
         *("slapping", "walking", "writing_on_board"),
     ),
 }
+RESTS_ON = {
+    "clapping": "clapping",
+    "eating": "eating",
+    "holding_phone": "phone",
+    "sleeping": "lying",
+} | dict.fromkeys(("reading", "writing"), "writing")
 Shown = dict[str, tuple[float, float]]  # for each action with support: seconds shown, and seconds judged
 _SLOWEST_MOTION_S = 1.1  # with samples further apart than this, movement cannot be told
 _NEIGHBOUR_SIZES = 6.0

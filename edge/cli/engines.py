@@ -8,7 +8,7 @@ from pathlib import Path
 from edge.config.load import load_config
 from edge.errors import RunError
 from edge.inference.engine import INPUT_SHAPES
-from edge.inference.engines import GRAPHS, graph_for, open_engines, user_cache
+from edge.inference.engines import GRAPHS, Models, graph_for, open_engines, user_cache
 from edge.inference.manifest import load_manifest
 from edge.ops.bench import time_backend
 from edge.report.files import make_folder
@@ -37,7 +37,8 @@ def export(runtime: str, out: Path) -> None:
 
 def build(config_file: Path | None) -> None:
     cache = _cache(config_file)
-    with open_engines("tensorrt", cache) as engines:
+    models = Models.of(load_config(config_file)) if config_file else Models()
+    with open_engines("tensorrt", cache, models=models) as engines:
         print(f"{engines.backend} is ready in {cache}")
         print(f"{engines.device}, {engines.agreement:.0%} agreement with float")
 

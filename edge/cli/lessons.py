@@ -16,7 +16,7 @@ from edge.config.types import CameraConfig, Config
 from edge.demo.lesson import demo_lesson
 from edge.demo.truth import compare
 from edge.errors import InputError
-from edge.inference.engines import open_engines, user_cache
+from edge.inference.engines import Models, open_engines, user_cache
 from edge.inference.temporal import load_temporal
 from edge.lesson.summary import Lesson
 from edge.pipeline import recorded
@@ -72,7 +72,7 @@ def _analyse(config: Config, recordings: Mapping[str, Recording], out: Path, sea
     load_temporal(config.measures.actions_model)  # a bad file is refused before the work
     total_s = max(recording.duration_s or 0 for recording in recordings.values())
     with (
-        open_engines(config.runtime, user_cache(), expression=config.reads_faces) as engines,
+        open_engines(config.runtime, user_cache(), models=Models.of(config)) as engines,
         _progress(total_s) as progress,
     ):
         lesson = recorded.analyse(config, recordings, engines, progress)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from edge.cli import models
 from edge.cli.exits import command_group, on_signals, run_commands
 
 app = command_group("Counts classroom behaviours on this box, and publishes only anonymous room totals.")
@@ -74,11 +75,13 @@ def inspect(
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write marked copies, which show faces, here.")
     ] = None,
+    site_model: Annotated[Path | None, typer.Option(metavar="DIR", help="From adapt fit.")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this config's models.")] = None,
 ) -> None:
     """Show what the engines see in pictures."""
     from edge.cli import pictures
 
-    pictures.inspect(images, as_json, min_score, draw)
+    pictures.inspect(images, as_json, min_score, draw, site_model, config)
 
 
 @app.command()
@@ -248,45 +251,8 @@ def privacy(config: ConfigFile) -> None:
     print("\n".join(inventory(load_config(config))))
 
 
-engines = command_group("Export, build and time the engines.")
-app.add_typer(engines, name="engines")
-OptionalConfig = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Use this config's engine cache.")
-]
-
-
-class Target(str, Enum):
-    TENSORRT = "tensorrt"
-    CPU = "cpu"
-
-
-@engines.command("export")
-def export_engines(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the ONNX files.")],
-    runtime: Annotated[Target, typer.Option(help="The runtime that will execute them.")] = Target.TENSORRT,
-) -> None:
-    """Write the ONNX graphs that a runtime executes."""
-    from edge.cli import engines
-
-    engines.export(runtime.value, out)
-
-
-@engines.command()
-def build(config: OptionalConfig = None) -> None:
-    """Build and check the TensorRT engines, so that the daemon starts at once."""
-    from edge.cli import engines
-
-    engines.build(config)
-
-
-@engines.command()
-def bench(
-    config: OptionalConfig = None, threads: Annotated[int, typer.Option(min=1, help="CPU threads.")] = 1
-) -> None:
-    """Time every runtime and precision on this box, and print a table to send us."""
-    from edge.cli import engines
-
-    engines.bench(config, threads)
+app.add_typer(models.engines, name="engines")
+app.add_typer(models.adapt, name="adapt")
 
 
 def main() -> None:

@@ -2,23 +2,35 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
 from edge.capture.frames import read_picture
+from edge.config.load import load_config
 from edge.errors import InputError
-from edge.inference.engines import Engines, open_engines, user_cache
+from edge.inference.engines import Engines, Models, open_engines, user_cache
 from edge.report import picture
 from edge.report.files import make_folder
 from edge.vision.names import BEHAVIOURS
 from edge.vision.reading import read_picture_fully
 
 
-def inspect(paths: list[Path], as_json: bool, min_score: float, draw_folder: Path | None) -> None:
+def inspect(
+    paths: list[Path],
+    as_json: bool,
+    min_score: float,
+    draw_folder: Path | None,
+    site_model: Path | None,
+    config_file: Path | None,
+) -> None:
     if draw_folder:
         make_folder(draw_folder)
-    with open_engines("auto", user_cache()) as engines:
+    config = load_config(config_file) if config_file else None
+    configured = Models.of(config) if config else Models()
+    models = Models(site_model=site_model) if site_model else replace(configured, expression=False)
+    with open_engines(config.runtime if config else "auto", user_cache(), models=models) as engines:
         _inspect(engines, paths, as_json, min_score, draw_folder)
 
 

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from edge.config.measures import MeasuresConfig, PublishConfig, Score, SeatGradesConfig
+from edge.config.own_models import OwnModelsConfig
 from edge.config.quality import QualityConfig
 from edge.config.section import AnyCase, Host, LocalPath, SecretPath, Section, beside_config, is_loopback
 from edge.config.timetable import Timetable
@@ -183,6 +184,8 @@ class Config(Section):
     window_seconds: int = Field(60, ge=WINDOW_FLOOR_S, le=600)
     sample_rate: float = Field(5.0, ge=0.2, le=30)
     runtime: Annotated[Runtime, AnyCase] = "auto"
+    site_model: LocalPath | None = None
+    own_models: OwnModelsConfig | None = None
     counting: CountingConfig = CountingConfig()
     privacy: PrivacyConfig = PrivacyConfig()
     scores: list[Annotated[Score, AnyCase]] = Field(default_factory=list)
@@ -194,6 +197,13 @@ class Config(Section):
     web: WebConfig | None = None
     trust_clock: bool = False
     mqtt: MqttConfig | None = None
+
+    @field_validator("own_models")
+    @classmethod
+    def _one_or_the_other(cls, own: OwnModelsConfig | None, info: ValidationInfo) -> OwnModelsConfig | None:
+        if own and info.data.get("site_model"):
+            raise ValueError("takes the place of the shipped networks, which site_model adjusts; use one")
+        return own
 
     @field_validator("publish")
     @classmethod

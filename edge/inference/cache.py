@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edge.errors import RunError
-from edge.inference.engine import INPUT_SHAPES, Engine
+from edge.inference.engine import Engine, Shape
 
 if TYPE_CHECKING:
     from edge.inference.gpu import Gpu
@@ -34,10 +34,15 @@ def _write_whole(path: Path, data: bytes) -> None:
 
 
 def cached_engine(
-    gpu: "Gpu", folder: Path, name: str, precision: str, graph: bytes, alive: Callable[[], None]
+    gpu: "Gpu",
+    folder: Path,
+    name: str,
+    shapes: tuple[Shape, Shape, Shape],
+    precision: str,
+    graph: bytes,
+    alive: Callable[[], None],
 ) -> Engine:
     """An engine is bound to its graph, TensorRT version, device and options, so all four name its file."""
-    shapes = INPUT_SHAPES[name]
     path = (
         folder / f"{name}.{precision}.{_key(graph, f'{gpu.identity} {gpu.options} {shapes}'.encode())}.engine"
     )

@@ -1,25 +1,29 @@
 """Chooses the best pair of engines that works on this box, and says why it passed over the others."""
 
+import hashlib
 import importlib.util
 import logging
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from onnx import ModelProto, TensorProto
 
-from edge.config.types import Runtime
-from edge.errors import RunError
+from edge.config.own_models import OwnModelsConfig
+from edge.config.types import Config, Runtime
+from edge.errors import InputError, RunError
 from edge.inference.cache import cached_engine
 from edge.inference.cpu import CpuEngine
 from edge.inference.cpu_graph import cpu_int8
-from edge.inference.engine import ALWAYS_LOADED, Engine
+from edge.inference.engine import ALWAYS_LOADED, INPUT_SHAPES, Engine, Shape
 from edge.inference.graphs import Ranges, with_floats
 from edge.inference.manifest import SHIPPED, Manifest, load_manifest, load_network
 from edge.inference.probe import LEAST_AGREEMENT, agreement
+from edge.inference.site import LinearHead, load_site_model
 from edge.inference.tensorrt_graph import tensorrt_int8
+from edge.inference.yolo import Yolo, boxes_agree, load_yolo
 from edge.messages.types import Backend, Setback
 
 log = logging.getLogger(__name__)
@@ -39,6 +43,26 @@ class UnusableError(RunError):
 
 
 @dataclass(frozen=True)
+class Models:
+    """What to load, besides the two networks that always run."""
+
+    expression: bool = False
+    site_model: Path | None = None
+    own: OwnModelsConfig | None = None
+
+    @staticmethod
+    def of(config: Config) -> "Models":
+        return Models(config.reads_faces, config.site_model, config.own_models)
+
+
+@dataclass(frozen=True)
+class OwnModels:
+    behaviours: Yolo
+    classes: tuple[str, ...]
+    pose: Yolo | None
+
+
+@dataclass(frozen=True)
 class Engines:
     detect: Engine
     pose: Engine
@@ -46,18 +70,61 @@ class Engines:
     backend: Backend
     device: str
     agreement: float
-    expression: Engine | None = None  # loaded only for a score that needs it
+    version: str = ""  # of all the weights in use
+    expression: Engine | None = None
+    site_heads: Mapping[str, LinearHead] = field(default_factory=dict)
+    own: OwnModels | None = None  # these take the place of `detect` and `pose`
     passed_over: tuple[tuple[Backend, Setback, str], ...] = ()  # each with its cause, in brief and in words
 
 
-def graph_for(backend: Backend, name: str, folder: Path = SHIPPED) -> ModelProto:
-    manifest = load_manifest(folder)
+_SHIPPED_ONLY = Models()
+Load = Callable[[str, tuple[Shape, Shape, Shape], ModelProto], Engine]
+
+
+def _graph(backend: Backend, name: str, folder: Path, manifest: Manifest) -> ModelProto:
     return GRAPHS[backend](load_network(folder, manifest, name), manifest.networks[name].ranges)
+
+
+def graph_for(backend: Backend, name: str, folder: Path = SHIPPED) -> ModelProto:
+    return _graph(backend, name, folder, load_manifest(folder))
 
 
 def user_cache() -> Path:
     """For commands that run without a config."""
     return Path.home() / ".cache/classroom-edge"
+
+
+def _loader(
+    backend: Backend, cache: Path, alive: Callable[[], None], threads: int | None, stack: ExitStack
+) -> tuple[Load, str]:
+    """What turns a graph into an engine, and the device that it will run on."""
+    runtime, precision = backend.split("-")
+    if runtime == "cpu":
+        return lambda _name, _shapes, graph: CpuEngine(graph, threads), f"{platform.machine()} CPU"
+    for module in ("tensorrt", "pycuda"):
+        if importlib.util.find_spec(module) is None:
+            raise UnusableError("not_installed", f"{module} is not installed")
+    try:
+        from edge.inference.gpu import open_gpu
+
+        gpu = stack.enter_context(open_gpu())
+    except (ImportError, RunError) as error:
+        raise UnusableError("no_gpu", str(error)) from None
+
+    def load(name: str, shapes: tuple[Shape, Shape, Shape], graph: ModelProto) -> Engine:
+        return cached_engine(gpu, cache, name, shapes, precision, graph.SerializeToString(), alive)
+
+    return load, gpu.identity
+
+
+def _own_model(name: str, path: Path, classes: int | None, backend: Backend, load: Load) -> Yolo:
+    graph = load_yolo(path, classes)
+    if backend == "cpu-float":
+        return Yolo(graph, load(name, (graph.shape,) * 3, graph.model))
+    yolo = Yolo(graph, load(name, (graph.shape,) * 3, with_floats(graph.model, TensorProto.FLOAT16)))
+    if not boxes_agree(yolo, Yolo(graph, CpuEngine(graph.model))):
+        raise UnusableError("wrong_answers", f"the engine built from {path.name} disagrees with that file")
+    return yolo
 
 
 @contextmanager
@@ -68,46 +135,46 @@ def open_backend(
     *,
     folder: Path = SHIPPED,
     threads: int | None = None,
-    expression: bool = False,
+    models: Models = _SHIPPED_ONLY,
 ) -> Iterator[Engines]:
     """One backend's engines, if they pass the known-answer check. `alive` is called during a build."""
-    runtime, precision = backend.split("-")
-    names = ALWAYS_LOADED + ("expression",) * expression
+    manifest = load_manifest(folder)
+    site = load_site_model(models.site_model, manifest) if models.site_model else None
+    scaled = site.applied_to(manifest) if site else manifest
+    added = [site.model_dump_json().encode()] if site else []
     with ExitStack() as stack:
-        engines: dict[str, Engine]
-        if runtime == "cpu":
-            device = f"{platform.machine()} CPU"
-            engines = {name: CpuEngine(graph_for(backend, name, folder), threads) for name in names}
-        else:
-            for module in ("tensorrt", "pycuda"):
-                if importlib.util.find_spec(module) is None:
-                    raise UnusableError("not_installed", f"{module} is not installed")
-            try:
-                from edge.inference.gpu import open_gpu
-
-                gpu = stack.enter_context(open_gpu())
-            except (ImportError, RunError) as error:
-                raise UnusableError("no_gpu", str(error)) from None
-            device = gpu.identity
-            engines = {
-                name: cached_engine(
-                    gpu, cache, name, precision, graph_for(backend, name, folder).SerializeToString(), alive
-                )
-                for name in names
-            }
+        load, device = _loader(backend, cache, alive, threads, stack)
+        engines = {
+            name: load(name, INPUT_SHAPES[name], _graph(backend, name, folder, scaled))
+            for name in ALWAYS_LOADED + ("expression",) * models.expression
+        }
         agreements = {name: agreement(folder, name, engine) for name, engine in engines.items()}
         worst = min(agreements, key=agreements.__getitem__)
         if agreements[worst] < LEAST_AGREEMENT:
             detail = f"the {worst} engine agrees {agreements[worst]:.0%} with the float network"
             raise UnusableError("wrong_answers", detail)
+        own = None
+        if given := models.own:
+            behaviours = _own_model("own-behaviours", given.behaviours, len(given.classes), backend, load)
+            pose = _own_model("own-pose", given.pose, None, backend, load) if given.pose else None
+            own = OwnModels(behaviours, tuple(given.classes), pose)
+            added += [
+                str(given.classes).encode(),
+                *(path.read_bytes() for path in (given.behaviours, given.pose) if path),
+            ]
         yield Engines(
-            engines["detect"],
-            engines["pose"],
-            load_manifest(folder),
-            backend,
-            device,
-            agreements[worst],
-            engines.get("expression"),
+            detect=engines["detect"],
+            pose=engines["pose"],
+            manifest=manifest,
+            backend=backend,
+            device=device,
+            agreement=agreements[worst],
+            version=hashlib.sha256(b"".join([manifest.version.encode(), *added])).hexdigest()[:8]
+            if added
+            else manifest.version,
+            expression=engines.get("expression"),
+            site_heads=site.heads if site else {},
+            own=own,
         )
 
 
@@ -118,17 +185,20 @@ def open_engines(
     alive: Callable[[], None] = lambda: None,
     *,
     folder: Path = SHIPPED,
-    expression: bool = False,
+    models: Models = _SHIPPED_ONLY,
 ) -> Iterator[Engines]:
     passed_over: list[tuple[Backend, Setback, str]] = []
     for backend in GRAPHS:
-        if runtime not in ("auto", backend.split("-")[0]):
+        # A user's models come with no INT8 ranges.
+        if runtime not in ("auto", backend.split("-")[0]) or (models.own and backend.endswith("int8")):
             continue
         with ExitStack() as stack:
             try:
                 engines = stack.enter_context(
-                    open_backend(backend, cache, alive, folder=folder, expression=expression)
+                    open_backend(backend, cache, alive, folder=folder, models=models)
                 )
+            except InputError:
+                raise
             except Exception as error:  # whatever stops one backend, the next may work
                 setback = error.setback if isinstance(error, UnusableError) else "failed"
                 passed_over.append((backend, setback, str(error)))

@@ -25,6 +25,13 @@ def with_floats(model: ModelProto, kind: int) -> ModelProto:
     for node in graph.node:
         if node.op_type == "Cast" and node.attribute[0].i in floats:
             node.attribute[0].i = kind
+        if (
+            node.op_type == "Constant"
+            and node.attribute[0].t.data_type in floats
+            and node.output[0] not in resize_factors
+        ):
+            values = numpy_helper.to_array(node.attribute[0].t).astype(helper.tensor_dtype_to_np_dtype(kind))
+            node.attribute[0].t.CopyFrom(numpy_helper.from_array(values))
     for output in graph.output:
         output.type.tensor_type.elem_type = kind
     del graph.value_info[:]

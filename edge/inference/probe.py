@@ -22,11 +22,14 @@ def agreement(folder: Path, name: str, engine: Engine) -> float:
     """From 0 to 1: how well an engine repeats what the float network said about a rendered picture."""
     with np.load(folder / f"{name}.probe.npz") as probe:
         expected = dict(probe)
-    outputs = engine.run(expected["pixels"])
+    return outputs_agree(name, engine.run(expected["pixels"]), expected)
+
+
+def outputs_agree(name: str, outputs: dict[str, Floats], expected: dict[str, Floats]) -> float:
     if not all(np.isfinite(values).all() for values in outputs.values()):
         return 0.0
     if name == "detect":
-        at_heads = expected["heads"][0, 0] > 0
+        at_heads = expected["heads"][0, 0] >= min(expected["heads"][0, 0].max(), 0)
         misplaced_cells = abs(outputs["heads"] - expected["heads"])[0, 1:, at_heads].mean()
         return max(
             min(_overlap(outputs["heads"][:, 0], expected["heads"][:, 0]), 1 - float(misplaced_cells)), 0

@@ -13,7 +13,7 @@ from edge.arrays import Floats, Image
 from edge.capture.frames import Tick
 from edge.config.types import CameraConfig, Config
 from edge.errors import RunError
-from edge.inference.engines import open_engines
+from edge.inference.engines import Models, open_engines
 from edge.ops.watching import watch
 from edge.pipeline.counting import Counter
 from edge.pipeline.looking import look
@@ -56,7 +56,10 @@ def survey(config: Config, seconds: float, *, need_pictures: bool) -> Survey:
         with open_for_reading(config.state_dir) as db:
             return Survey(Counter(config, load_seat_maps(db)).room, {})
     pictures: dict[str, Image] = {}
-    with open_engines(config.runtime, config.engine_cache) as engines, watch(config) as (ticks, faults):
+    with (
+        open_engines(config.runtime, config.engine_cache, models=Models.of(config)) as engines,
+        watch(config) as (ticks, faults),
+    ):
         if faults:
             raise RunError("; ".join(f"camera {name}: {fault}" for name, fault in faults.items()))
 

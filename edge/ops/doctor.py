@@ -11,7 +11,7 @@ import numpy as np
 from edge.arrays import Image
 from edge.config.types import CameraConfig, Config
 from edge.errors import InputError, RunError
-from edge.inference.engines import Engines, open_engines
+from edge.inference.engines import Engines, Models, open_engines
 from edge.messages.types import topic_for
 from edge.ops.watching import watch
 from edge.pipeline.clock import Clock
@@ -55,7 +55,7 @@ def _seeing(config: Config) -> Iterator[Finding]:
     with ExitStack() as stack:
         try:
             engines = stack.enter_context(
-                open_engines(config.runtime, config.engine_cache, expression=config.reads_faces)
+                open_engines(config.runtime, config.engine_cache, models=Models.of(config))
             )
         except RunError as error:
             yield Finding("FAIL", "engines", str(error))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from edge.behaviour.actions import pupil_actions, teacher_clip_actions
+from edge.behaviour.actions import RESTS_ON, Shown, pupil_actions, teacher_clip_actions
 from edge.behaviour.activities import ActivityReader, pupils_turn
 from edge.behaviour.episodes import EpisodeCounter
 from edge.behaviour.teaching import teacher_actions
@@ -34,10 +34,21 @@ class Counter:
         self._recounts = EpisodeCounter(recounting) if "seat_grades" in config.scores else None
 
     def _teacher(self, sample: Sample, teacher: Teacher | None) -> Teacher | None:
+        if (own := self._config.own_models) and not own.pose:  # the teacher's actions need keypoints
+            return None
         for name, view in self._teacher_views.items():
             if sight := sample.sights[name]:
                 teacher = view.find(sight.people, sample.time_s, teacher)
         return teacher
+
+    def _supported(self, shown: Shown) -> Shown:
+        """A user's own detector may lack the class that an action rests on."""
+        own = self._config.own_models
+        return {
+            name: seconds
+            for name, seconds in shown.items()
+            if not own or RESTS_ON.get(name) in (None, *own.classes)
+        }
 
     def count(self, offset_s: int, samples: Sequence[Sample]) -> Window:
         durations_s, seconds = (
@@ -68,8 +79,10 @@ class Counter:
             teachers=teachers,
             teacher_actions=actions,
             actions_s={
-                "pupils": pupil_actions(readings, durations_s, self._temporal),
-                "teacher": teacher_clip_actions(teachers, actions, durations_s, self._temporal),
+                "pupils": self._supported(pupil_actions(readings, durations_s, self._temporal)),
+                "teacher": self._supported(
+                    teacher_clip_actions(teachers, actions, durations_s, self._temporal)
+                ),
             },
             partial=bool(durations_s @ (readings.usable & ~np.array(all_views)) >= _PARTIAL_SHARE * seconds),
             paused=any(sample.paused for sample in samples),

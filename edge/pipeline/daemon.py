@@ -10,7 +10,7 @@ from edge.capture.frames import Tick
 from edge.capture.recordings import open_recordings, play
 from edge.config.types import Config
 from edge.errors import InputError, RunError
-from edge.inference.engines import open_engines
+from edge.inference.engines import Models, open_engines
 from edge.inference.temporal import load_temporal
 from edge.messages.types import Source
 from edge.pipeline import systemd
@@ -68,12 +68,10 @@ def _start(config: Config, stopping: Callable[[], bool], stack: ExitStack) -> Ca
     load_temporal(config.measures.actions_model)  # a bad file is refused now, and not after the first window
     db = stack.enter_context(open_for_writing(config.state_dir, owner_of(config)))
     engines = stack.enter_context(
-        open_engines(
-            config.runtime, config.engine_cache, systemd.still_starting, expression=config.reads_faces
-        )
+        open_engines(config.runtime, config.engine_cache, systemd.still_starting, models=Models.of(config))
     )
     log.info("running on %s", engines.backend)
-    clock, recorder = Clock(config.trust_clock), Recorder(db, config, engines.manifest.version, source)
+    clock, recorder = Clock(config.trust_clock), Recorder(db, config, engines.version, source)
     chores = Chores(db, config, recorder.sender, source, engines, clock)
     stack.callback(lambda: chores.finish(_DRAIN_ON_STOP_S if stopping() else _DRAIN_S))
     if source == "live":

@@ -47,7 +47,7 @@ def analyse(
             progress(tick.time_s + tick.duration_s)
 
     with closing(throwaway()) as db:
-        recorder = Recorder(db, config, engines.manifest.version, "recording")
+        recorder = Recorder(db, config, engines.version, "recording")
         lesson = record_lesson(db, recorder, config, look(ticks(), config.cameras, engines))
         assert lesson is not None  # an opened recording has a frame
         return load_lesson(db, lesson, config)

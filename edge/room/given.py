@@ -7,8 +7,8 @@ import numpy as np
 
 from edge.arrays import Floats
 from edge.config.types import SeatsConfig
-from edge.room.matching import NOBODY, match
 from edge.room.plan import Place
+from edge.vision.matching import NOBODY, match
 
 _OFF_MAP_COST = 4.0  # two head sizes from any free seat
 # In an empty room an installer marks chair backs, which lie below the heads by this many head sizes.

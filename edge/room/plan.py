@@ -7,13 +7,15 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from edge.arrays import Floats, Ints
-from edge.room.matching import NOBODY, match
+from edge.vision.matching import NOBODY, match
 
 _HEAD_M = 0.21
 _LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its line
 _ROW_PITCH_M, _COLUMN_PITCH_M = 1.0, 0.75  # in a usual room
 _NEAREST_PITCHES = 0.55  # lines are at least this far apart
 _LINE_WORTH = 0.25  # the squared error, in pitches, that a line must save for each of its seats
+_NEAR_M = 2.0
+_SKEW_DEG = 22.0  # rows and columns this far from square lose all their merit
 _LEAST_TO_SCALE = 6
 _FOCAL_WIDTHS = 0.7  # a 70 degree lens; a wrong guess only stretches the view
 
@@ -73,26 +75,36 @@ def birds_eye(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     return np.asarray(points_m @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T)
 
 
-def _across_lines(points_m: Floats, angles_rad: Floats) -> tuple[Floats, float]:
-    """Each point's position across the family of lines that gathers the points best, and that family's angle.
+def _depth_and_width(points_m: Floats) -> tuple[Floats, Floats]:
+    """Each point's position across the two families of lines that gather the points best.
 
-    Head sizes give perspective only roughly, so the lines may still fan out a little.
+    Head sizes give perspective only roughly, so lines may still fan out a little, and cross a little askew.
     """
     centred = points_m - points_m.mean(0)
     fans = np.array(list(itertools.product(np.linspace(-0.2, 0.2, 7), repeat=2))) / max(abs(centred).max(), 1)
     stretch = 1 + fans @ centred.T
     first, second = np.triu_indices(len(points_m), 1)
-    best: tuple[float, Floats, float] = (-np.inf, centred[:, 0], 0.0)
-    for angle in angles_rad:
-        across = (centred @ (np.cos(angle), np.sin(angle)) / stretch).astype(np.float32)
+    # Neighbours say most: far pairs also line up along diagonals, and a lens bends long lines.
+    nearness = np.exp(-np.hypot(*(centred[first] - centred[second]).T) / _NEAR_M).astype(np.float32)
+    first, second, nearness = (pairs[nearness > 0.02] for pairs in (first, second, nearness))
+
+    def gathered(angle_deg: float) -> tuple[float, Floats]:
+        angle_rad = np.radians(angle_deg)
+        across = (centred @ (np.cos(angle_rad), np.sin(angle_rad)) / stretch).astype(np.float32)
         gaps = (across[:, first] - across[:, second]) ** 2 / (2 * _LINE_SPREAD_M**2)
         # Less the wider kernel, so that squeezing all the points together earns nothing.
-        scores = (np.exp(-gaps) - np.exp(-gaps / 6.25) / 2.5).sum(1) - 1e-3 * (
-            abs(fans).sum(1) + abs(angle - angles_rad.mean())
-        )
-        if scores.max() > best[0]:
-            best = (scores.max(), across[scores.argmax()], float(angle))
-    return best[1].astype(float), best[2]
+        scores = (np.exp(-gaps) - np.exp(-gaps / 6.25) / 2.5) @ nearness - 1e-3 * abs(fans).sum(1)
+        return float(scores.max()), across[scores.argmax()].astype(float)
+
+    depths_deg, widths_deg = np.arange(42, 139, 1.5), np.arange(-60, 61, 1.5)
+    depths, widths = ([gathered(angle) for angle in angles] for angles in (depths_deg, widths_deg))
+    scores = np.add.outer([score for score, _ in depths], [score for score, _ in widths])
+    skew_deg = np.subtract.outer(depths_deg, widths_deg) - 90
+    scores -= abs(scores).max() * (skew_deg / _SKEW_DEG) ** 2 + 1e-5 * (
+        abs(depths_deg - 90)[:, None] + abs(widths_deg)
+    )
+    row, column = np.unravel_index(scores.argmax(), scores.shape)
+    return depths[row][1], widths[column][1]
 
 
 def _lines(across_m: Floats, gap_m: float) -> Ints:
@@ -156,8 +168,7 @@ def places(points_m: Floats) -> list[Place]:
         nearest_m = np.sort(np.linalg.norm(points_m[:, None] - points_m, axis=2))[:, 1]
         points_m = points_m * max(_COLUMN_PITCH_M / max(float(np.median(nearest_m)), 0.2), 1)
     for _ in range(2):
-        depth_m, row_angle = _across_lines(points_m, np.radians(np.arange(45, 136, 1.5)))
-        width_m, _ = _across_lines(points_m, row_angle - np.radians(np.arange(54, 127, 1.5)))
+        depth_m, width_m = _depth_and_width(points_m)
         columns = _lines(width_m, _NEAREST_PITCHES * _COLUMN_PITCH_M)
         # Depth is only as right as the guess at the lens, so rescale it to usual rows and look again.
         stretch = _ROW_PITCH_M / _pitch(depth_m, columns, _ROW_PITCH_M)

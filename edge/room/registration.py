@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from edge.arrays import Bools, Floats, Ints
-from edge.room.matching import NOBODY, match
 from edge.room.view import Readings
+from edge.vision.matching import NOBODY, match
 
 _LEAST_PAIRS = 6
 _TOGETHER = 0.5  # the correlation that proposes a pair

@@ -9,12 +9,12 @@ from edge.arrays import Floats
 from edge.config.types import CameraConfig
 from edge.messages.types import CameraState
 from edge.room.given import given_seats, named_places
-from edge.room.matching import NOBODY
 from edge.room.plan import Place, birds_eye, places
 from edge.room.registration import Evidence, carried_over, register
 from edge.room.seats import SeatMap
 from edge.room.tracking import Tracks, track
 from edge.room.view import Readings, View, read_view, state_of
+from edge.vision.matching import NOBODY
 from edge.vision.people import People, Sight
 
 SeatId = tuple[str, int]  # the camera's name, and the seat's row in that camera's map

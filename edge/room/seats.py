@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edge.arrays import Floats
-from edge.room.matching import NOBODY, head_cost, match
+from edge.vision.matching import NOBODY, head_cost, match
 
 SETTLE_S = 15.0  # sitting still for this long makes a seat
 _MEMORY_S = 600.0  # a seat follows its pupil over about this long
@@ -72,7 +72,8 @@ def settled_spots(heads: Sequence[Floats], durations_s: Floats, settle_s: float)
     kept: list[int] = []
     for spot in np.argsort(-(present @ durations_s), kind="stable"):
         cost = head_cost(spots[kept], spots[spot : spot + 1])[:, 0]
-        cost[(present[kept] & present[spot]).sum(1) > 0.15 * present[spot].sum()] = np.inf
+        twice = np.where(cost < _SAME_SPOT_COST, 0.6, 0.15)  # a half-hidden head is sometimes found twice
+        cost[(present[kept] & present[spot]).sum(1) > twice * present[spot].sum()] = np.inf
         if (cost < _LEANING_COST).any():
             present[kept[cost.argmin()]] |= present[spot]
         else:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.arrays import Bools, Floats
-from edge.room.matching import head_cost
 from edge.room.plan import from_camera_m
 from edge.room.seats import settled_spots
+from edge.vision.matching import head_cost
 from edge.vision.names import KEYPOINTS
 from edge.vision.people import People
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edge.arrays import Floats, Ints
-from edge.room.matching import NOBODY, head_cost, match
 from edge.room.seats import SeatMap
+from edge.vision.matching import NOBODY, head_cost, match
 from edge.vision.people import People
 
 _FIT_LIMIT = 3.0

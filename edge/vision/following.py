@@ -9,7 +9,7 @@ from edge.inference.engines import Engines
 from edge.vision.crops import CROP_WH, Pyramid, cut
 from edge.vision.heads import apart_sizes, distinct
 from edge.vision.people import PRESENT_SCORE, People
-from edge.vision.reading import candidate_floor, find_heads, read_people
+from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully
 
 DETECT_EVERY_S = 1.0
 _STALE_S = 2.0
@@ -37,6 +37,8 @@ class Follower:
         self.asked, self.read = 0, 0  # running totals of people, for the share that was skipped
 
     def look(self, image: Image, time_s: float) -> People:
+        if self._engines.own:  # those read whole pictures only
+            return read_picture_fully(self._engines, image, PRESENT_SCORE)
         pyramid, known = Pyramid(image), self._people
         moved = (abs(_thumbs(pyramid, known.heads) - self._thumbs) > _CHANGED_LEVELS).sum(
             1

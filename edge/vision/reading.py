@@ -1,15 +1,19 @@
 """One picture to people: find the heads, then read a crop around each."""
 
+from collections.abc import Iterator, Mapping
+
 import cv2
 import numpy as np
 
 from edge.arrays import Floats, Image
 from edge.inference.engine import MAX_SIDE_PX, POSE_BATCH, Engine
 from edge.inference.engines import Engines
+from edge.inference.site import LinearHead
 from edge.vision.crops import Pyramid, crop_to_offset, cut
 from edge.vision.faces import with_expressions
 from edge.vision.heads import CELL_PX, distinct, logit, peaks, sigmoid, softmax
-from edge.vision.names import HEAD_STATES, KEYPOINTS
+from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
+from edge.vision.own_models import read_with_own_models
 from edge.vision.people import NO_FACE, People
 
 MAX_HEADS = 400
@@ -33,20 +37,24 @@ def _detect_input(pyramid: Pyramid, scale: float) -> tuple[Image, Floats]:
     return padded[None], np.array([width, height]) / source.shape[1::-1] / factor
 
 
-def find_heads(detect: Engine, pyramid: Pyramid, min_score: float) -> tuple[Floats, Floats]:
-    """Candidate heads and the detector's scores for them, best first."""
+def detect_inputs(pyramid: Pyramid) -> Iterator[tuple[Image, Floats, float]]:
+    """The detector's pixels for the whole picture and then for close-ups, with their scales."""
     height, width = pyramid.image.shape[:2]
     full_scale = min(
         (_DETECT_PIXELS / (height * width)) ** 0.5, _MOST_ENLARGEMENT, (MAX_SIDE_PX - 1) / max(height, width)
     )
-    found = []
     for scale in (full_scale, full_scale / _CLOSE_UP_SHRINK):
-        pixels, scale_xy = _detect_input(pyramid, scale)
+        yield *_detect_input(pyramid, scale), scale
+
+
+def find_heads(detect: Engine, pyramid: Pyramid, min_score: float) -> tuple[Floats, Floats]:
+    """Candidate heads and the detector's scores for them, best first."""
+    found: list[Floats] = []
+    for pixels, scale_xy, scale in detect_inputs(pyramid):
         heads, scores = peaks(detect.run(pixels)["heads"][0], CELL_PX, min_score)
+        wanted = heads[:, 2] * _CLOSE_UP_SHRINK > (_LARGEST_HEAD_PX if found else 0)
         heads /= (*scale_xy, scale)
-        wanted = ((heads[:, :2] >= 0) & (heads[:, :2] < (width, height))).all(1)
-        if scale != full_scale:
-            wanted &= heads[:, 2] * full_scale > _LARGEST_HEAD_PX
+        wanted &= ((heads[:, :2] >= 0) & (heads[:, :2] < pyramid.image.shape[1::-1])).all(1)
         found.append(np.column_stack([heads, scores])[wanted])
     both = np.vstack(found)
     both = both[np.argsort(-both[:, 3])[: 4 * MAX_HEADS]]
@@ -54,30 +62,48 @@ def find_heads(detect: Engine, pyramid: Pyramid, min_score: float) -> tuple[Floa
     return both[:, :3], both[:, 3]
 
 
+def run_pose(pose: Engine, pyramid: Pyramid, heads: Floats, turn: Floats | None = None) -> dict[str, Floats]:
+    crops = np.stack([cut(pyramid, head, turn) for head in heads])
+    batches = [pose.run(crops[start : start + POSE_BATCH]) for start in range(0, len(crops), POSE_BATCH)]
+    outputs = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    # What a fixed camera sees of a seat depends on where it is: a pupil at the side faces the front aslant.
+    (x, y, size), (aside, down) = (
+        heads.T / pyramid.image.shape[1],
+        crop_to_offset(outputs["keypoints"][:, 0]).T,
+    )
+    geometry = np.column_stack([x, y, np.log(size), aside, down, aside * (x - 0.5), abs(x - 0.5)])
+    return outputs | {"features": np.hstack([outputs["embedding"], geometry])}
+
+
+def class_chances(outputs: Mapping[str, Floats], site_heads: Mapping[str, LinearHead]) -> Floats:
+    states = np.s_[:, : len(HEAD_STATES)]
+    chances = sigmoid(outputs["classes"])
+    chances[states] = softmax(outputs["classes"][states])
+    for column, name in enumerate(CLASSES):
+        if head := site_heads.get(name):
+            shipped = head.keep * logit(chances[:, column])
+            chances[:, column] = sigmoid(shipped + outputs["features"] @ head.weights + head.bias).clip(1e-6)
+    chances[states] /= chances[states].sum(1, keepdims=True)
+    return chances
+
+
 def read_people(engines: Engines, pyramid: Pyramid, heads: Floats, head_scores: Floats) -> People:
     """One row for each candidate head, in the same order. A false one gets a low score."""
     if not len(heads):
         return People.nobody()
-    crops = np.stack([cut(pyramid, head) for head in heads])
-    batches = [
-        engines.pose.run(crops[start : start + POSE_BATCH]) for start in range(0, len(crops), POSE_BATCH)
-    ]
-    head, points_px, visible, classes = (
-        np.concatenate([batch[name] for batch in batches])
-        for name in ("head", "keypoints", "visible", "classes")
-    )
+    outputs = run_pose(engines.pose, pyramid, heads)
+    head, points_px, visible = (outputs[name] for name in ("head", "keypoints", "visible"))
     centres, sizes = heads[:, :2], heads[:, 2:]
     corrected = np.hstack([centres + head[:, 1:3] * sizes, sizes * np.exp(head[:, 3:].clip(-0.5, 0.5))])
     points = centres[:, None] + crop_to_offset(points_px) * sizes[:, None]
     confidence = sigmoid(visible)
-    states, others = np.hsplit(classes, [len(HEAD_STATES)])
     detect_weight, pose_weight, bias = engines.manifest.score_weights
     people = People(
         heads=corrected,
         scores=sigmoid(detect_weight * logit(head_scores) + pose_weight * head[:, 0] + bias),
         readable=(corrected[:, 2] >= READABLE_HEAD_PX) & (confidence[:, :_FACE_AND_SHOULDERS].max(1) > 0.5),
         keypoints=np.dstack([points, confidence]),
-        classes=np.hstack([softmax(states), sigmoid(others)]),
+        classes=class_chances(outputs, engines.site_heads),
         expressions=np.full(len(heads), NO_FACE),
     )
     return with_expressions(engines.expression, pyramid, people) if engines.expression else people
@@ -89,6 +115,8 @@ def candidate_floor(min_score: float) -> float:
 
 
 def read_picture_fully(engines: Engines, image: Image, min_score: float) -> People:
+    if engines.own:
+        return read_with_own_models(engines.own, image, min_score)
     pyramid = Pyramid(image)
     people = read_people(engines, pyramid, *find_heads(engines.detect, pyramid, candidate_floor(min_score)))
     people = people[people.scores >= min_score]

@@ -23,8 +23,8 @@ from edge.inference.engines import Engines, open_engines, user_cache
 from edge.lesson.windows import Window, split_into_windows
 from edge.pipeline.counting import Counter
 from edge.pipeline.looking import look
-from edge.room.matching import NOBODY, match
 from edge.vision.heads import apart_sizes
+from edge.vision.matching import NOBODY, match
 from edge.vision.names import ACTS, BEHAVIOURS, CLASSES
 from tools.train import sets
 

@@ -5,13 +5,6 @@ import numpy as np
 from edge.arrays import Bools, Floats, Ints
 
 
-def average_precision(scores: Floats, hits: Bools, positives: int) -> float:
-    """The mean, over all positives, of the precision at each one's rank. One never found scores 0."""
-    ranked = hits[np.argsort(-scores, kind="stable")]
-    precision = np.cumsum(ranked) / np.arange(1, len(ranked) + 1)
-    return float(precision[ranked].sum() / positives)
-
-
 def centre_hits(heads: Floats, boxes: Floats) -> Ints:
     """For heads in order of score, the labelled box that each takes, or -1.
 

@@ -9,15 +9,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from edge.arrays import Floats, Image, Ints
+from edge.arrays import Floats, Image
 from edge.capture.frames import read_picture
 from edge.inference.engine import POSE_BATCH, Engine
-from edge.room.matching import NOBODY, match
+from edge.ops.measures import average_precision
 from edge.vision.crops import Pyramid, cut
 from edge.vision.heads import apart_sizes
+from edge.vision.matching import NOBODY, in_boxes, match
 from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES
 from edge.vision.people import PRESENT_SCORE, People
-from tools.evaluate.measures import average_precision, centre_hits, f1
+from tools.evaluate.measures import centre_hits, f1
 from tools.train import sets
 
 Split = Literal["test", "validation"]
@@ -97,15 +98,6 @@ def empty_rooms(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> F
     yield f"False heads in 10 empty frames (of {len(counts)})", 10 * float(np.mean(counts))
 
 
-def in_boxes(people: People, boxes: Floats) -> Ints:
-    """Each upper-body box's person: of those whose head's centre it holds, the surest near its top."""
-    left, top, right, bottom = boxes.T[:, :, None]
-    x, y, size = people.heads.T
-    from_top = np.hypot((x - (left + right) / 2) / 2, y - 0.5 * size - top) / size
-    inside = (x > left) & (x < right) & (y > top) & (y < bottom)
-    return match(np.where(inside, np.minimum(from_top, 2) + 2 * (1 - people.scores), np.inf), 9)
-
-
 def room_readings(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> tuple[Floats, Floats]:
     """Each labelled pupil's classes, as labelled and as read. Those of a pupil who was not found are NaN."""
     truths, guesses = [], []
@@ -113,7 +105,9 @@ def room_readings(read: Reader, data: Path, split: Split, mistakes: Mistakes) ->
         for path, labelled, held_out in sets.room_people(data, room):
             if split == "test" or held_out:
                 people = read(image := read_picture(path))
-                for truth, row in zip(labelled["classes"], in_boxes(people, labelled["body"]), strict=True):
+                for truth, row in zip(
+                    labelled["classes"], in_boxes(people.heads, people.scores, labelled["body"]), strict=True
+                ):
                     truths.append(truth)
                     guesses.append(np.full(len(CLASSES), np.nan) if row == NOBODY else people.classes[row])
                     for column in np.flatnonzero(abs(guesses[-1] - truth)[: len(BEHAVIOURS)] > 0.5):
@@ -122,7 +116,7 @@ def room_readings(read: Reader, data: Path, split: Split, mistakes: Mistakes) ->
     return np.array(truths), np.array(guesses)
 
 
-def _class_ap(truths: Floats, guesses: Floats) -> float:
+def class_ap(truths: Floats, guesses: Floats) -> float:
     ranked = np.isfinite(truths) & np.isfinite(guesses)
     return average_precision(guesses[ranked], truths[ranked] == 1, int((truths == 1).sum()))
 
@@ -131,7 +125,7 @@ def behaviours(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Fi
     truths, guesses = (
         dict(zip(CLASSES, table.T, strict=True)) for table in room_readings(read, data, split, mistakes)
     )
-    precisions = {name: _class_ap(truths[name], guesses[name]) for name in BEHAVIOURS}
+    precisions = {name: class_ap(truths[name], guesses[name]) for name in BEHAVIOURS}
     yield "Five behaviours, mean AP", float(np.mean(list(precisions.values())))
     yield from ((f"AP, {name}", value) for name, value in precisions.items())
     hands = truths["hand_raised"] == 1
@@ -139,7 +133,7 @@ def behaviours(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Fi
     for state in HEAD_STATES:
         both = np.isfinite(truths[state] + guesses[state])
         yield f"Share read less share labelled, {state}", float((guesses[state] - truths[state])[both].mean())
-    yield "AP, writing among heads down", _class_ap(truths["writing"], guesses["writing"])
+    yield "AP, writing among heads down", class_ap(truths["writing"], guesses["writing"])
 
 
 def keypoints(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures:
@@ -173,7 +167,7 @@ def details(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figur
     for name in dict.fromkeys(sets.ACTION_DETAILS.values()) if shown else ():
         yield (
             f"AP, {name}, in action stills",
-            _class_ap((np.array(shown) == name) * 1.0, np.array(guesses)[:, CLASSES.index(name)]),
+            class_ap((np.array(shown) == name) * 1.0, np.array(guesses)[:, CLASSES.index(name)]),
         )
 
 

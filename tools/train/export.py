@@ -14,8 +14,9 @@ from edge.demo.classroom import Renderer
 from edge.demo.figure import HEAD_RADIUS_M, joints
 from edge.demo.lesson import demo_lesson
 from edge.inference.cpu import CpuEngine
-from edge.inference.graphs import calibrated_tensors, with_floats
+from edge.inference.graphs import with_floats
 from edge.inference.manifest import Manifest, NetworkEntry
+from edge.inference.ranges import measure_ranges
 from edge.vision.crops import Pyramid, cut
 from edge.vision.faces import cut_face
 from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
@@ -31,22 +32,6 @@ from tools.train.weights import trained
 log = logging.getLogger(__name__)
 _BATCHES = 24
 _SCORE_WEIGHTS = (1.3, 0.33, 0.35)  # chosen on validation; the last sets the threshold for being present
-
-
-def _ranges(model: onnx.ModelProto, batches: list[Image]) -> dict[str, tuple[float, float]]:
-    """Each activation's mean extremes over the batches, so that one freak value does not set its range."""
-    names = calibrated_tensors(model)
-    probe = with_floats(model, onnx.TensorProto.FLOAT)
-    del probe.graph.output[:]
-    probe.graph.output.extend(
-        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in names
-    )
-    engine = CpuEngine(probe)
-    extremes = [[(values.min(), values.max()) for values in engine.run(batch).values()] for batch in batches]
-    return {
-        name: (round(low, 4), round(high, 4))
-        for name, (low, high) in zip(names, np.mean(extremes, 0).tolist(), strict=True)
-    }
 
 
 def _batches(sampler: Sampler, count: int, size: int) -> list[Image]:
@@ -115,6 +100,8 @@ def export(work: Path, folder: Path) -> None:
         (folder / f"{name}.onnx").write_bytes(data)
         answers = CpuEngine(with_floats(model, onnx.TensorProto.FLOAT)).run(probes[name])
         np.savez_compressed(folder / f"{name}.probe.npz", allow_pickle=False, pixels=probes[name], **answers)
-        entries[name] = NetworkEntry(sha256=hashlib.sha256(data).hexdigest(), ranges=_ranges(model, batches))
+        entries[name] = NetworkEntry(
+            sha256=hashlib.sha256(data).hexdigest(), ranges=measure_ranges(model, batches)
+        )
     manifest = Manifest(classes=CLASSES, keypoints=KEYPOINTS, score_weights=_SCORE_WEIGHTS, networks=entries)
     (folder / "manifest.json").write_text(manifest.model_dump_json(indent=1) + "\n")

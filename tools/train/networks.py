@@ -11,11 +11,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from edge.inference.site import EMBEDDING
 from edge.vision.crops import CROP_WH
 from edge.vision.names import CLASSES, EXPRESSIONS, KEYPOINTS
 
 WIDTHS = (32, 64, 128, 192)
-EMBEDDING = 256
 _PIXEL_SPREAD = 58.0
 
 

@@ -11,14 +11,15 @@ from torch import Tensor, nn
 from transformers import Dinov2Model
 
 from edge.arrays import Floats
+from edge.inference.site import EMBEDDING
+from edge.ops.measures import average_precision
 from edge.vision.crops import crop_to_offset, cut
 from edge.vision.names import CLASSES, HEAD_STATES
-from tools.evaluate.measures import average_precision
 from tools.train.batches import DEVICE, Mix, batches
 from tools.train.crops import MIRRORED, Crops, Who, people_in, pose_loss
 from tools.train.labelling import find_heads, join_heads
 from tools.train.loop import Run, fit, mixed_precision
-from tools.train.networks import EMBEDDING, Readout, conv_unit, head_map
+from tools.train.networks import Readout, conv_unit, head_map
 from tools.train.scenes import Scene, load_set, save_labels, training_part
 from tools.train.tiles import Tiles
 

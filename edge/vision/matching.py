@@ -22,3 +22,12 @@ def head_cost(places: Floats, heads: Floats) -> Floats:
     apart = ((heads[:, :2] - places[:, None, :2]) ** 2).sum(2) / places[:, 2:] ** 2
     cost: Floats = apart + (np.log(heads[:, 2] / places[:, 2:]) / 0.35) ** 2
     return cost
+
+
+def in_boxes(heads: Floats, scores: Floats, boxes: Floats) -> Ints:
+    """Each box's person: of those whose head's centre it holds, the surest near its top."""
+    left, top, right, bottom = boxes.T[:, :, None]
+    x, y, size = heads.T
+    from_top = np.hypot((x - (left + right) / 2) / 2, y - 0.5 * size - top) / size
+    inside = (x > left) & (x < right) & (y > top) & (y < bottom)
+    return match(np.where(inside, np.minimum(from_top, 2) + 2 * (1 - scores), np.inf), 9)

@@ -1,0 +1,1 @@
+"""Teaches the shipped networks one room, with no training framework."""

@@ -1,0 +1,68 @@
+"""Chooses the frames that are most worth a person's time to label."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import entr
+
+from edge.arrays import Floats, Image
+from edge.inference.engines import Engines
+from edge.vision.crops import Pyramid
+from edge.vision.names import BEHAVIOURS
+from edge.vision.people import PRESENT_SCORE, People
+from edge.vision.reading import read_picture_fully, run_pose
+
+_POOL_PER_FRAME = 8
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    jpeg: bytes
+    size_wh: tuple[int, int]
+    people: People  # the readable ones
+    embeddings: Floats
+
+    @property
+    def doubts(self) -> Floats:
+        """The entropy of each person's behaviours."""
+        chances = self.people.classes[:, : len(BEHAVIOURS)]
+        doubts: Floats = (entr(chances) + entr(1 - chances)).sum(1)
+        return doubts
+
+
+def candidate(engines: Engines, name: str, image: Image) -> Candidate | None:
+    people = read_picture_fully(engines, image, PRESENT_SCORE)
+    if not (people := people[people.readable]):
+        return None
+    jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
+    embeddings = run_pose(engines.pose, Pyramid(image), people.heads)["embedding"]
+    return Candidate(name, jpeg, (image.shape[1], image.shape[0]), people, embeddings)
+
+
+def choose(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+    """Each next frame has the most doubt about people who are unlike those already chosen."""
+    left, chosen = list(candidates), list[Candidate]()
+    novelty = [np.ones(len(each.people)) for each in left]
+    while left and len(chosen) < count:
+        best = int(np.argmax([each.doubts @ new for each, new in zip(left, novelty, strict=True)]))
+        chosen.append(left.pop(best))
+        del novelty[best]
+        for each, new in zip(left, novelty, strict=True):
+            np.minimum(
+                new, np.nan_to_num(cdist(each.embeddings, chosen[-1].embeddings, "cosine")).min(1), out=new
+            )
+    return chosen
+
+
+def choose_from_stream(candidates: Iterable[Candidate], count: int) -> list[Candidate]:
+    """Holds a bounded pool, however long the source is."""
+    pool: list[Candidate] = []
+    for each in candidates:
+        pool.append(each)
+        if len(pool) >= _POOL_PER_FRAME * count:
+            pool = choose(pool, len(pool) // 2)
+    return choose(pool, count)

@@ -1,0 +1,159 @@
+"""Fits a linear SVM for each behaviour on the pose engine's embedding, held close to the shipped head."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from edge.arrays import Bools, Floats, Image, Ints
+from edge.inference.engines import Engines
+from edge.inference.site import EMBEDDING, LinearHead
+from edge.ops.measures import average_precision
+from edge.vision.crops import Pyramid
+from edge.vision.heads import logit
+from edge.vision.matching import NOBODY, in_boxes
+from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
+from edge.vision.reading import class_chances, read_picture_fully, run_pose
+
+_MARGIN = 2.0  # in logits. The squared hinge's best answer is then about the log odds
+_PENALTIES = (300.0, 30.0, 3.0)  # on straying from the shipped head, firmest first
+_FOLDS, _LEAST_EACH_WAY = 5, 3
+_LEAST_SCORE = 0.2  # a labelled box vouches for a doubtful head
+# Each person as seen, and a little zoomed and tilted. Not mirrored, as a room is not symmetric.
+_VIEWS = tuple(
+    np.array([[zoom, -tilt], [tilt, zoom]]) for zoom, tilt in ((1, 0), (0.92, 0.07), (1.08, -0.07))
+)
+
+
+@dataclass(frozen=True)
+class Examples:
+    frames: Ints  # (people,)
+    truths: Floats  # (people, BEHAVIOURS), NaN where unlabelled
+    logits: Floats  # (people, views, BEHAVIOURS): the shipped head's
+    features: Floats  # (people, views, FEATURES)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    behaviour: str
+    positives: int
+    negatives: int
+    before: float | None = None  # cross-validated AP; None with too few labels
+    after: float | None = None
+    head: LinearHead | None = None  # None keeps the shipped one
+
+
+def _truths(names: set[str], classes: Sequence[str]) -> list[float]:
+    """A box rules out the other classes in use, except that an act says nothing of the head."""
+    known = [*HEAD_STATES] * bool(names & set(HEAD_STATES)) + [*ACTS]
+    return [float(name in names) if name in classes and name in known else np.nan for name in BEHAVIOURS]
+
+
+def examples_of(
+    engines: Engines, frames: Iterable[tuple[Image, Floats, Sequence[str]]], classes: Sequence[str]
+) -> Examples | None:
+    """From each picture, its boxes in pixels and their classes. People with no box are left out."""
+    parts = []
+    for index, (image, boxes, names) in enumerate(frames):
+        people, labels = read_picture_fully(engines, image, _LEAST_SCORE), dict[int, set[str]]()
+        for group in (HEAD_STATES, *([act] for act in ACTS)):  # one person can have a box from each
+            own = [box for box, name in enumerate(names) if name in group]
+            for box, row in zip(own, in_boxes(people.heads, people.scores, boxes[own]).tolist(), strict=True):
+                if row != NOBODY:
+                    labels.setdefault(row, set()).add(names[box])
+        if labels:
+            views = [
+                run_pose(engines.pose, Pyramid(image), people.heads[list(labels)], turn) for turn in _VIEWS
+            ]
+            parts.append(
+                (
+                    np.full(len(labels), index),
+                    np.array([_truths(each, classes) for each in labels.values()]),
+                    np.stack([logit(class_chances(view, {})[:, : len(BEHAVIOURS)]) for view in views], 1),
+                    np.stack([view["features"] for view in views], 1),
+                )
+            )
+    return Examples(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+
+
+def _svm(features: Floats, shipped: Floats, truths: Bools, penalty: float) -> Floats:
+    """The weights to add to the shipped logit. The last feature is a constant, whose weight is freer."""
+    signs = np.repeat(np.where(truths, 1.0, -1.0), features.shape[1])
+    rows, start = features.reshape(len(signs), -1), shipped.ravel()
+    penalties = np.append(np.full(rows.shape[1] - 1, penalty), 1.0)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        short = np.maximum(_MARGIN - signs * (start + rows @ weights), 0)
+        return float(short @ short + penalties @ weights**2), 2 * (
+            penalties * weights - (short * signs) @ rows
+        )
+
+    return np.asarray(
+        minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
+    )
+
+
+def _calibration(margins: Floats, truths: Bools) -> Floats:
+    """The slope and bias that make held-out margins log odds, held near 1 and 0."""
+
+    def loss(line: Floats) -> float:
+        logits = line[0] * margins + line[1]
+        return float(
+            np.logaddexp(0, np.where(truths, -logits, logits)).sum()
+            + 2 * (line[0] - 1) ** 2
+            + line[1] ** 2 / 8
+        )
+
+    return np.asarray(minimize(loss, [1.0, 0.0], bounds=[(0.2, 5), (None, None)]).x)
+
+
+def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
+    column = BEHAVIOURS.index(behaviour)
+    known = np.isfinite(examples.truths[:, column])
+    truths, shipped, raw = (
+        examples.truths[known, column] == 1,
+        examples.logits[known, :, column],
+        examples.features[known],
+    )
+    positives, negatives = int(truths.sum()), int((~truths).sum())
+    # Whole frames are held out, as the people of one frame share its light and its moment.
+    folds = np.unique(examples.frames[known], return_inverse=True)[1] % _FOLDS
+    if min(positives, negatives) < _LEAST_EACH_WAY or not folds.any():
+        return Outcome(behaviour, positives, negatives)
+    mean, spread = raw.mean((0, 1)), raw.std((0, 1))
+    spread[:EMBEDDING] = (
+        np.linalg.norm(spread[:EMBEDDING]) / 4
+    )  # one scale, or its idle units would be blown up
+    spread = spread.clip(1e-3)
+    features = np.concatenate(
+        [(raw - mean) / spread, shipped[..., None] / 4, np.ones((*shipped.shape, 1))], 2
+    )
+
+    def held_out(penalty: float) -> Floats:
+        margins = shipped[:, 0].astype(float)
+        for fold in np.unique(folds):
+            rest = folds != fold
+            moved = features[:, 0] @ _svm(features[rest], shipped[rest], truths[rest], penalty)
+            margins[~rest] += moved[~rest] - moved.mean()  # the folds are ranked together, so share one bias
+        return margins
+
+    before, margins = (
+        average_precision(shipped[:, 0], truths, positives),
+        [held_out(penalty) for penalty in _PENALTIES],
+    )
+    afters = [average_precision(each, truths, positives) for each in margins]
+    best = int(np.argmax(afters))
+    if afters[best] <= before:
+        return Outcome(behaviour, positives, negatives, before, afters[best])
+    (slope, bias), fitted = (
+        _calibration(margins[best], truths),
+        _svm(features, shipped, truths, _PENALTIES[best]),
+    )
+    weights, constant = fitted[:-2] / spread, fitted[-1] - (features[:, 0] @ fitted).mean()
+    head = LinearHead(
+        keep=slope * (1 + fitted[-2] / 4),
+        weights=(slope * weights).tolist(),
+        bias=slope * (constant - weights @ mean) + bias,
+    )
+    return Outcome(behaviour, positives, negatives, before, afters[best], head)
