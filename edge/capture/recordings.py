@@ -1,15 +1,20 @@
 """Opens recordings, and samples them together on media time."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 from pathlib import Path
 
+from edge.arrays import Image
 from edge.capture.folder import FrameFolder
 from edge.capture.frames import Recording, Tick
 from edge.capture.framing import frame_for
 from edge.capture.video import VideoFile
 from edge.config.types import CameraConfig
 from edge.errors import InputError
+
+_AHEAD = 4
 
 
 def open_recordings(cameras: Sequence[CameraConfig]) -> dict[str, Recording]:
@@ -24,12 +29,21 @@ def open_recordings(cameras: Sequence[CameraConfig]) -> dict[str, Recording]:
     return recordings
 
 
+def _read_ahead(samples: Iterator[tuple[Image | None, ...]]) -> Iterator[tuple[Image | None, ...]]:
+    """Decodes on another core while the engines work."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = deque(reader.submit(next, samples, ()) for _ in range(_AHEAD))
+        while frames := coming.popleft().result():
+            coming.append(reader.submit(next, samples, ()))
+            yield frames
+
+
 def play(
     recordings: Mapping[str, Recording], cameras: Sequence[CameraConfig], sample_rate: float
 ) -> Iterator[Tick]:
     period_s = 1 / min(sample_rate, max(recording.fps for recording in recordings.values()))
     for index, frames in enumerate(
-        zip_longest(*(recording.sample(period_s) for recording in recordings.values()))
+        _read_ahead(zip_longest(*(recording.sample(period_s) for recording in recordings.values())))
     ):
         by_source = dict(zip(recordings, frames, strict=True))
         yield Tick(

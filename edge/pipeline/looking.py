@@ -7,14 +7,16 @@ from edge.capture.frames import Tick
 from edge.config.types import CameraConfig
 from edge.inference.engines import Engines
 from edge.room.room import Sample
-from edge.vision.following import Follower
+from edge.vision.following import STALE_S, Follower
 from edge.vision.people import Sight
 
 _TEACHER_EVERY_S = 1.0  # nothing that is measured in a teacher view changes faster
 
 
-def look(ticks: Iterable[Tick], cameras: Sequence[CameraConfig], engines: Engines) -> Iterator[Sample]:
-    followers = {camera.name: Follower(engines) for camera in cameras}
+def look(
+    ticks: Iterable[Tick], cameras: Sequence[CameraConfig], engines: Engines, stale_s: float = STALE_S
+) -> Iterator[Sample]:
+    followers = {camera.name: Follower(engines, stale_s) for camera in cameras}
     sights: dict[str, Sight | None] = {}
     due_s = dict.fromkeys(followers, -math.inf)
     for tick in ticks:

@@ -65,7 +65,7 @@ class View:
         )
         if np.isfinite(stirred).sum() < _LEAST_TO_COMPARE:
             return np.ones(len(self.seats), bool)
-        still = stirred < min(_STILL_SIZES, float(np.nanmedian(stirred)) / 4)
+        still = stirred < min(_STILL_SIZES, float(np.nanmedian(stirred)) / 4 - 1e-6)
         fit = expected_sizes(self.seats.heads, self.seats.size_wh) / self.seats.heads[:, 2]
         return ~still & (fit > 1 / _ODD_SIZE) & (fit < _ODD_SIZE)
 

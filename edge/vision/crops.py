@@ -6,6 +6,7 @@ up and sideways, for a raised arm, and 4.1 down, for the hips. An even scale wou
 21 px wide; this one leaves it 31 px wide at the same cost.
 """
 
+import math
 from functools import cache
 
 import cv2
@@ -48,7 +49,7 @@ class Pyramid:
 
     def shrunk(self, at_most: float) -> tuple[Image, int]:
         """The smallest level that is shrunk by no more than `at_most`, and its factor."""
-        level = int(np.log2(max(min(at_most, *self.image.shape[:2]), 1)))
+        level = int(math.log2(max(min(at_most, *self.image.shape[:2]), 1)))
         while len(self._levels) <= level:
             last = self._levels[-1]
             even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
@@ -59,9 +60,7 @@ class Pyramid:
 def cut(pyramid: Pyramid, head: Floats, turn: Floats | None = None, zoom: float = 1.0) -> Image:
     """The crop around one head. Training passes a 2x2 `turn` of the offsets, or a `zoom`."""
     image, factor = pyramid.shrunk(float(head[2]) / (_FINEST_HEAD_PX * zoom))
-    to_image = np.empty((2, 3))
-    to_image[:, :2] = (np.eye(2) if turn is None else turn) * head[2] / factor
-    to_image[:, 2] = head[:2] / factor - 0.5
-    where = cv2.transform(offset_grid(zoom), to_image)
-    xs, ys = cv2.split(where)
-    return cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderValue=_OUTSIDE)
+    x, y, size = (head / factor).tolist()
+    (a, b), (c, d) = ((size, 0), (0, size)) if turn is None else (turn * size).tolist()
+    where = cv2.transform(offset_grid(zoom), np.array([[a, b, x - 0.5], [c, d, y - 0.5]]))
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderValue=_OUTSIDE)

@@ -11,8 +11,8 @@ from edge.vision.heads import apart_sizes, distinct
 from edge.vision.people import PRESENT_SCORE, People
 from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully
 
-DETECT_EVERY_S = 1.0
-_STALE_S = 2.0
+_DETECT_EVERY_S, _SEARCH_EVERY_S = 2.0, 1.0  # the second while somebody is lost
+STALE_S = 2.0
 _SAME_HEAD_SIZES = 0.3
 _THUMB_ZOOM = 0.25
 _CHANGED_LEVELS, _CHANGED_VALUES = 16, 12  # so many of a thumbnail's values must move by so much
@@ -25,9 +25,10 @@ def _thumbs(pyramid: Pyramid, heads: Floats) -> Image:
 
 
 class Follower:
-    def __init__(self, engines: Engines, stale_s: float = _STALE_S) -> None:
+    def __init__(self, engines: Engines, stale_s: float = STALE_S) -> None:
+        """A `stale_s` of 0 saves no work, for comparison."""
         self._engines, self._stale_s = engines, stale_s
-        self._detected_s = -math.inf
+        self._detected_s, self._most_present = -math.inf, 0
         self._shape: tuple[int, ...] = ()
         # Parallel rows. They include rejected candidates, so that a coat on a chair is not read every second.
         self._people = People.nobody()
@@ -44,8 +45,11 @@ class Follower:
             1
         ) >= _CHANGED_VALUES
         current = ~moved & (time_s - self._read_s < self._stale_s - 1e-6)
-        if time_s - self._detected_s >= DETECT_EVERY_S - 1e-6 or image.shape != self._shape:
-            self._detected_s, self._shape = time_s, image.shape
+        present = int((known.scores >= PRESENT_SCORE).sum())
+        self._most_present = max(self._most_present, present)
+        every_s = _DETECT_EVERY_S if self._stale_s and present == self._most_present else _SEARCH_EVERY_S
+        if time_s - self._detected_s >= every_s - 1e-6 or image.shape != self._shape:
+            self._detected_s, self._shape, self._most_present = time_s, image.shape, present
             heads, head_scores = find_heads(self._engines.detect, pyramid, candidate_floor(PRESENT_SCORE))
             same = (apart_sizes(known.heads, heads) < _SAME_HEAD_SIZES) & current[:, None]
             kept, fresh = same.any(1), ~same.any(0)
@@ -59,5 +63,5 @@ class Follower:
         self._read_s = np.concatenate([self._read_s[kept], np.full(len(read), time_s)])
         self._thumbs = np.concatenate([self._thumbs[kept], _thumbs(pyramid, read.heads)])
         self.asked, self.read = self.asked + len(self._people), self.read + len(read)
-        present = self._people[self._people.scores >= PRESENT_SCORE]
-        return present[distinct(present.heads, present.scores)]
+        people = self._people[self._people.scores >= PRESENT_SCORE]
+        return people[distinct(people.heads, people.scores)]

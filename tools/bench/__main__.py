@@ -38,8 +38,8 @@ class _Timed:
 
         class Timing:
             def run(self, pixels: Image) -> dict[str, Floats]:
-                start_s, outputs = time.process_time(), engine.run(pixels)
-                timer.spent_s += time.process_time() - start_s
+                start_s, outputs = time.thread_time(), engine.run(pixels)
+                timer.spent_s += time.thread_time() - start_s
                 return outputs
 
         return Timing()
@@ -51,11 +51,11 @@ class _Timed:
             fps, duration_s = video.fps, video.duration_s
 
             def sample(self, period_s: float) -> Iterator[Image | None]:
-                start_s = time.process_time()
+                start_s = time.thread_time()
                 for image in video.sample(period_s):
-                    timer.spent_s += time.process_time() - start_s
+                    timer.spent_s += time.thread_time() - start_s
                     yield image
-                    start_s = time.process_time()
+                    start_s = time.thread_time()
 
         return Timing()
 

@@ -23,6 +23,7 @@ from edge.inference.engines import Engines, open_engines, user_cache
 from edge.lesson.windows import Window, split_into_windows
 from edge.pipeline.counting import Counter
 from edge.pipeline.looking import look
+from edge.vision.following import STALE_S
 from edge.vision.heads import apart_sizes
 from edge.vision.matching import NOBODY, match
 from edge.vision.names import ACTS, BEHAVIOURS, CLASSES
@@ -52,11 +53,11 @@ _LAYOUTS = (
 
 
 def count(
-    ticks: Iterable[Tick], cameras: list[CameraConfig], engines: Engines
+    ticks: Iterable[Tick], cameras: list[CameraConfig], engines: Engines, stale_s: float = STALE_S
 ) -> tuple[Counter, list[Window]]:
     counter = Counter(Config(site="a", room="a", cameras=cameras), {})
     return counter, [
-        counter.count(*window) for window in split_into_windows(look(ticks, cameras, engines), 60)
+        counter.count(*window) for window in split_into_windows(look(ticks, cameras, engines, stale_s), 60)
     ]
 
 
@@ -93,7 +94,7 @@ def _episodes(script: Script, labels: list[str], windows: list[Window], act: str
     return f"{2 * (truths - len(unmet)) / max(truths + counted, 1):.3f} ({counted} of {truths})"
 
 
-def rendered(engines: Engines, seed: int, seconds: float) -> None:
+def rendered(engines: Engines, seed: int, seconds: float, stale_s: float) -> None:
     print("| Seats | Samples a second | In the right seat | Hands, F1 | Standing, F1 |")
     print("|---" * 5 + "|")
     for number, layout in enumerate(_LAYOUTS):
@@ -103,7 +104,7 @@ def rendered(engines: Engines, seed: int, seconds: float) -> None:
         camera = room.pupils_camera(layout.size_wh, layout.aside_m, layout.height_m)
         for rate in layout.rates:
             counter, windows = count(
-                play({"a": Film(script, camera, rate)}, [CAMERA], rate), [CAMERA], engines
+                play({"a": Film(script, camera, rate)}, [CAMERA], rate), [CAMERA], engines, stale_s
             )
             labels = counter.room.labels()
             episodes = " | ".join(_episodes(script, labels, windows, act) for act in ACTS)
@@ -211,12 +212,13 @@ def main() -> None:
     parser.add_argument("--draw", type=Path, help="write each real room's seats to this folder")
     parser.add_argument("--seed", type=int, default=2027, help="use another while developing")
     parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--no-skipping", action="store_true", help="read everyone in every sample")
     args = parser.parse_args()
     with open_engines("auto", user_cache()) as engines:
         if args.data:
             real(engines, args.data, args.draw)
         else:
-            rendered(engines, args.seed, args.seconds)
+            rendered(engines, args.seed, args.seconds, 0 if args.no_skipping else STALE_S)
 
 
 if __name__ == "__main__":

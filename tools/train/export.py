@@ -27,7 +27,7 @@ from tools.train.expression import face_batches
 from tools.train.networks import Detect, Expression, Pose
 from tools.train.scenes import load_set
 from tools.train.to_onnx import to_onnx
-from tools.train.weights import trained
+from tools.train.weights import trained, weights_path
 
 log = logging.getLogger(__name__)
 _BATCHES = 24
@@ -86,14 +86,17 @@ def _probes() -> dict[str, Image]:
 def export(work: Path, folder: Path) -> None:
     sets, pose = students.training_sets(work), trained(work, Pose)
     _unbias(pose, work)
-    faces = [batch["pixels"].byte().cpu().numpy() for batch in islice(face_batches(work, 8), _BATCHES)]
     networks: dict[str, tuple[Detect | Pose | Expression, list[Image]]] = {
         "detect": (trained(work, Detect), _batches(students.detect_tiles(sets), 8 * _BATCHES, 1)),
         "pose": (pose, _batches(students.pose_crops(sets), _BATCHES, 8)),
-        "expression": (trained(work, Expression), faces),
     }
-    folder.mkdir(parents=True, exist_ok=True)
     entries, probes = {}, _probes()
+    if weights_path(work, Expression).exists():
+        faces = [batch["pixels"].byte().cpu().numpy() for batch in islice(face_batches(work, 8), _BATCHES)]
+        networks["expression"] = trained(work, Expression), faces
+    else:  # the one in the folder stays
+        entries = dict(Manifest.model_validate_json((folder / "manifest.json").read_bytes()).networks)
+    folder.mkdir(parents=True, exist_ok=True)
     for name, (network, batches) in networks.items():
         model = to_onnx(network)
         data = model.SerializeToString()

@@ -32,7 +32,8 @@ class Run:
 
 
 def mixed_precision() -> Any:
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda")
+    native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()  # emulated, it is slower
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
 def fit(

@@ -17,6 +17,7 @@ from tools.train.from_onnx import restore
 from tools.train.labelling import add_false_heads, find_heads, join_heads
 from tools.train.loop import Run, fit
 from tools.train.networks import Detect, Pose
+from tools.train.pose_labels import label_poses
 from tools.train.rules import torso_shown
 from tools.train.scenes import Scene, load_set, save_labels, training_part, with_head
 from tools.train.tiles import Tiles
@@ -25,8 +26,15 @@ from tools.train.weights import save, trained, weights_path
 Network = TypeVar("Network", Detect, Pose)
 _SETS = ("hall", "rooms", "coco", "lsp", "actions", "rendered")
 # The long side at which each set is searched for heads, and a tile that covers it with little waste.
-_SEARCH_PX = {"hall": (832,), "rooms": (896,), "coco": (512,), "actions": (160,), "rendered": (704,)}
-_SEARCH_TILE_PX = {"hall": 576, "rooms": 512, "coco": 512, "actions": 160, "rendered": 416}
+_SEARCH_PX = {
+    "hall": (832,),
+    "rooms": (896,),
+    "coco": (512,),
+    "lsp": (192,),
+    "actions": (160,),
+    "rendered": (704,),
+}
+_SEARCH_TILE_PX = {"hall": 576, "rooms": 512, "coco": 512, "lsp": 192, "actions": 160, "rendered": 416}
 _RATE, _FINE_RATE = 2e-3, 5e-4
 
 
@@ -125,16 +133,18 @@ def unpack(work: Path, engines: Path) -> None:
 
 
 def self_teach(run: Run) -> None:
-    """Without a GPU for the teachers, the detector itself gives heads to the sets that have only boxes."""
-    network = trained(run.work, Detect).to(DEVICE)
-    for name in ("rooms", "actions"):
+    """Without a GPU for the teachers, the two networks themselves label what the sets do not."""
+    detect = trained(run.work, Detect).to(DEVICE, memory_format=torch.channels_last)
+    for name in _SETS[:-1]:
         scenes = load_set(run.work, name, "given")
-        found = find_heads(network, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
-        people = [
-            join_heads(scene.people, *heads, whole_picture=name == "actions")
-            for scene, heads in zip(scenes, found, strict=True)
-        ]
-        save_labels(run.work, name, "taught", people, np.ones(len(people), bool))
+        found = find_heads(detect, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
+        for scene, (heads, scores) in zip(scenes, found, strict=True):
+            scene.people = join_heads(scene.people, heads, scores, whole_picture=name == "actions")
+        if weights_path(run.work, Pose).exists():
+            label_poses(
+                trained(run.work, Pose).to(DEVICE, memory_format=torch.channels_last), name, scenes, 1
+            )
+        save_labels(run.work, name, "taught", [scene.people for scene in scenes], np.ones(len(scenes), bool))
 
 
 def mine(run: Run) -> None:

@@ -1,7 +1,6 @@
 """Large networks on DINOv2 that learn from the few labels there are, then label every person in every set."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -10,17 +9,14 @@ import torch
 from torch import Tensor, nn
 from transformers import Dinov2Model
 
-from edge.arrays import Floats
 from edge.inference.site import EMBEDDING
-from edge.ops.measures import average_precision
-from edge.vision.crops import crop_to_offset, cut
-from edge.vision.names import CLASSES, HEAD_STATES
 from tools.train.batches import DEVICE, Mix, batches
-from tools.train.crops import MIRRORED, Crops, Who, people_in, pose_loss
+from tools.train.crops import Crops, Who, people_in, pose_loss
 from tools.train.labelling import find_heads, join_heads
-from tools.train.loop import Run, fit, mixed_precision
+from tools.train.loop import Run, fit
 from tools.train.networks import Readout, conv_unit, head_map
-from tools.train.scenes import Scene, load_set, save_labels, training_part
+from tools.train.pose_labels import label_poses
+from tools.train.scenes import load_set, save_labels, training_part
 from tools.train.tiles import Tiles
 
 log = logging.getLogger(__name__)
@@ -129,7 +125,7 @@ def teach_pose(run: Run) -> None:
         harshness=0.7,
     )
     for name, scenes in sets.items():
-        _label(teacher, name, scenes)
+        label_poses(teacher, name, scenes, _ZOOM)
         save_labels(run.work, name, "taught", [scene.people for scene in scenes], np.ones(len(scenes), bool))
 
 
@@ -140,53 +136,3 @@ def _labelled(people: list[Who]) -> list[Who]:
         if np.isfinite(scene.people["classes"][index]).any()
         or np.isfinite(scene.people["keypoints"][index]).any()
     ]
-
-
-@torch.no_grad()
-def _read(teacher: _PoseTeacher, people: list[Who]) -> tuple[Floats, Floats]:
-    """Keypoints in the crop and class probabilities, averaged over each crop and its mirror image."""
-    with ThreadPoolExecutor() as pool:
-        crops = list(
-            pool.map(lambda who: cut(who[0].picture, who[0].people["head"][who[1]], None, _ZOOM), people)
-        )
-    pixels = torch.from_numpy(np.stack(crops)).to(DEVICE)
-    with mixed_precision():
-        plain, mirrored = teacher(pixels), teacher(pixels.flip(2))
-    points = mirrored["keypoints"][:, MIRRORED]
-    points[..., 0] = pixels.shape[2] / _ZOOM - points[..., 0]
-    agreement = torch.exp(-((points - plain["keypoints"]).norm(dim=2) / 16).square())
-    visible = (plain["visible"] + mirrored["visible"][:, MIRRORED]).div(2).sigmoid() * agreement
-    logits, states = (plain["classes"] + mirrored["classes"]) / 2, len(HEAD_STATES)
-    classes = torch.cat([logits[:, :states].softmax(1), logits[:, states:].sigmoid()], 1)
-    return torch.cat(
-        [(points + plain["keypoints"]) / 2, visible[..., None]], 2
-    ).cpu().numpy(), classes.cpu().numpy()
-
-
-def _label(teacher: _PoseTeacher, name: str, scenes: list[Scene]) -> None:
-    """Fill in whatever the set itself left unlabelled."""
-    people, checks = people_in(scenes), []
-    for start in range(0, len(people), 512):
-        chunk = people[start : start + 512]
-        for (scene, index), points, classes in zip(chunk, *_read(teacher, chunk), strict=True):
-            person = scene.people[index]
-            if scene.held_out:
-                checks.append((person["classes"].copy(), classes))
-            points[:, :2] = person["head"][:2] + crop_to_offset(points[:, :2]) * person["head"][2]
-            person["keypoints"] = np.where(
-                np.isfinite(person["keypoints"][:, :1]), person["keypoints"], points
-            )
-            person["classes"] = np.where(
-                np.isfinite(person["classes"]), 0.7 * person["classes"] + 0.3 * classes, classes
-            )
-    log.info("labelled %d people in %s", len(people), name)
-    if name == "rooms" and checks:
-        truths, guesses = np.array(checks).transpose(1, 2, 0)
-        for label, truth, guess in zip(CLASSES, truths, guesses, strict=True):
-            if (truth == 1).any():
-                known = np.isfinite(truth)
-                log.info(
-                    "validation AP, %s: %.3f",
-                    label,
-                    average_precision(guess[known], truth[known] == 1, int((truth == 1).sum())),
-                )
