@@ -123,6 +123,16 @@ def join_heads(given: Records, heads: Floats, scores: Floats, *, whole_picture: 
     return np.concatenate([people[np.isfinite(people["head"][:, 0])], extra])
 
 
+def reject_strays(people: Records, given: Records) -> Records:
+    """Where every person has a box, a head that was found outside them all is false."""
+    left, top, right, bottom = given["body"].T[:, :, None]
+    x, y, _ = people["head"].T
+    boxed = ((x > left) & (x < right) & (y > top) & (y < bottom)).any(0)
+    judged = people.copy()
+    judged["score"] *= boxed | np.isfinite(people["body"][:, 0])
+    return judged
+
+
 def add_false_heads(people: Records, heads: Floats, scores: Floats) -> Records:
     """Add, with score 0, the heads that the small network believes in and nobody else does."""
     possible = people["head"][people["score"] >= DOUBT_SCORE / 2]

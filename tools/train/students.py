@@ -14,7 +14,7 @@ from tools.train.arms import arms_in
 from tools.train.batches import DEVICE, Mix, batches
 from tools.train.crops import Crops, people_in, pose_loss
 from tools.train.from_onnx import restore
-from tools.train.labelling import add_false_heads, find_heads, join_heads
+from tools.train.labelling import add_false_heads, find_heads, join_heads, reject_strays
 from tools.train.loop import Run, fit
 from tools.train.networks import Detect, Pose
 from tools.train.pose_labels import label_poses
@@ -139,7 +139,10 @@ def self_teach(run: Run) -> None:
         scenes = load_set(run.work, name, "given")
         found = find_heads(detect, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
         for scene, (heads, scores) in zip(scenes, found, strict=True):
-            scene.people = join_heads(scene.people, heads, scores, whole_picture=name == "actions")
+            people = join_heads(scene.people, heads, scores, whole_picture=name == "actions")
+            scene.people = (
+                reject_strays(people, scene.people) if name == "coco" and scene.complete else people
+            )
         if weights_path(run.work, Pose).exists():
             label_poses(
                 trained(run.work, Pose).to(DEVICE, memory_format=torch.channels_last), name, scenes, 1
