@@ -191,8 +191,8 @@ def test_calibrate_warns_of_a_given_row_that_is_too_small_in_an_empty_room(cli, 
     assert ("too small" in back, "too small" in front) == (True, False)
 
 
-def test_engines_export_writes_the_four_graphs(cli, tmp_path):
-    assert cli("engines", "export", "--runtime", "tensorrt", "--out", "out").stdout.count("trtexec") == 4
+def test_engines_export_writes_two_graphs_for_each_network(cli, tmp_path):
+    assert cli("engines", "export", "--runtime", "tensorrt", "--out", "out").stdout.count("trtexec") == 6
     graphs = {path.name: onnx.load(path) for path in (tmp_path / "out").iterdir()}
     quantised = {
         name: any(node.op_type == "QuantizeLinear" for node in model.graph.node)
@@ -201,6 +201,8 @@ def test_engines_export_writes_the_four_graphs(cli, tmp_path):
     assert quantised == {
         "detect.int8.onnx": True,
         "pose.int8.onnx": True,
+        "expression.int8.onnx": True,
+        "expression.fp16.onnx": False,
         "detect.fp16.onnx": False,
         "pose.fp16.onnx": False,
     }
