@@ -50,6 +50,7 @@ def test_missing_or_broken_ratings_give_a_reason_and_no_number(tmp_path):
     [
         "\ufeff" + RATINGS.replace("\n", "\r\n"),
         RATINGS.replace(",", ";") + ";;;\n;;;\n",
+        "Ratings, spring term\n\n" + RATINGS.replace(",", ";"),
         RATINGS.replace(",", "\t").upper(),
         "\n" + RATINGS.replace(",", " , ").replace("good", '"Good\u00a0"').replace("\n", "\r"),
     ],

@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from edge.config.quality import GRADES, QualityConfig
 from edge.errors import InputError
@@ -27,8 +28,8 @@ def read_ratings(config: QualityConfig) -> list[Rating]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: ratings may be at most {MAX_BYTES // 10**6} MB")
-        text = path.read_text("utf-8-sig").lstrip("\n")
-        separator = max(",;\t", key=text.partition("\n")[0].count)  # a spreadsheet's depends on its language
+        text = path.read_text("utf-8-sig")
+        separator = max(",;\t", key=text.count)  # a spreadsheet's depends on its language
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
         rows = [(reader.line_num, cells) for row in reader if any(cells := [_plain(cell) for cell in row])]
     except OSError as error:
@@ -37,20 +38,21 @@ def read_ratings(config: QualityConfig) -> list[Rating]:
         raise InputError(f"{path}: is not text in UTF-8; save it as CSV UTF-8") from None
     except csv.Error as error:
         raise InputError(f"{path}:{reader.line_num}: is not CSV: {error}") from None
+    rows = list(dropwhile(lambda row: "teacher" not in row[1], rows))  # a title may stand above the names
     header = rows[0][1] if rows else []
     for name in ("teacher", "lesson", *map(_plain, config.rated)):
         if header.count(name) > 1 or (name not in header and name != "lesson"):
-            raise InputError(f"{path}: the first row needs exactly one column named {name}")
+            raise InputError(f"{path}: the header row needs exactly one column named {name}")
     ratings = []
     for line, cells in rows[1:]:
         row = dict(zip(header, cells, strict=False))
         grades = {name: grade for name in config.rated if (grade := row.get(_plain(name)))}
         if any(cells[len(header) :]):
-            raise InputError(f"{path}:{line}: has more cells than the first row has names")
+            raise InputError(f"{path}:{line}: has more cells than the header row has names")
         for name, grade in grades.items():
             if grade not in GRADES:
                 raise InputError(f"{path}:{line}: {name} must be one of {', '.join(GRADES)}, or empty")
-        if (lesson := row.get("lesson", "")) and not lesson.isdecimal():
+        if (lesson := row.get("lesson", "").removesuffix(".0")) and not lesson.isdecimal():
             raise InputError(f"{path}:{line}: lesson must be a number from report --list, or empty")
         ratings.append(Rating(row.get("teacher", ""), int(lesson) if lesson else None, grades))
     return ratings
