@@ -31,7 +31,7 @@ from tools.train.weights import trained, weights_path
 
 log = logging.getLogger(__name__)
 _BATCHES = 24
-_SCORE_WEIGHTS = (1.3, 0.33, 0.35)  # chosen on validation; the last sets the threshold for being present
+_SCORE_WEIGHTS = (1.3, 0.33, 0.1)  # chosen on validation; the last sets the threshold for being present
 
 
 def _batches(sampler: Sampler, count: int, size: int) -> list[Image]:
