@@ -10,14 +10,16 @@ from edge.vision.names import KEYPOINTS
 
 TEACHER_ACTIONS = ("explaining", "writing_on_board", "looking_at_board", "showing_media", "silent", "guiding")
 UNSEEN = -1
+_EXPLAINING, _SILENT = map(TEACHER_ACTIONS.index, ("explaining", "silent"))
 _SHOULDERS, _ELBOWS, _WRISTS = (
     np.s_[(first := KEYPOINTS.index(f"left_{joint}")) : first + 2] for joint in ("shoulder", "elbow", "wrist")
 )
 _BACK_TURNED = -0.3
-_LEVEL_FOREARM_SIZES = 0.45  # a wrist less far under its elbow is held out
+_LEVEL_FOREARM_SIZES = 0.6  # a wrist less far under its elbow is held out
 _HIGH_HAND_SIZES = 0.5  # and one less far under its shoulder is up
 _LEAST_CONFIDENCE = 0.2
 _VOTE_S = 1.5  # on each side
+_GESTURE_VOTES = 2.5  # hands rest between the gestures of one explanation
 
 
 def _action(teacher: Teacher) -> str:
@@ -40,4 +42,7 @@ def teacher_actions(teachers: Sequence[Teacher | None], durations_s: Floats) -> 
     totals_s = np.pad(votes_s.cumsum(0), ((1, 0), (0, 0)))
     middles_s = durations_s.cumsum() - durations_s / 2
     first, last = middles_s.searchsorted([middles_s - _VOTE_S, middles_s + _VOTE_S])
-    return np.where(actions == UNSEEN, UNSEEN, (totals_s[last] - totals_s[first] + 1e-3 * votes_s).argmax(1))
+    around_s = totals_s[last] - totals_s[first] + 1e-3 * votes_s
+    winners = around_s.argmax(1)
+    gestures = (winners == _SILENT) & (_GESTURE_VOTES * around_s[:, _EXPLAINING] > around_s[:, _SILENT])
+    return np.where(actions == UNSEEN, UNSEEN, np.where(gestures, _EXPLAINING, winners))

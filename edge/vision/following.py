@@ -11,7 +11,8 @@ from edge.vision.heads import apart_sizes, distinct
 from edge.vision.people import PRESENT_SCORE, People
 from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully
 
-_DETECT_EVERY_S, _SEARCH_EVERY_S = 2.0, 1.0  # the second while somebody is lost
+_DETECT_EVERY_S, _SEARCH_EVERY_S = 2.0, 1.0  # the second while somebody is lost, or may be
+_FOLLOWS_S = 0.4  # between samples further apart, a walker leaves their crop
 STALE_S = 2.0
 _SAME_HEAD_SIZES = 0.3
 _THUMB_ZOOM = 0.25
@@ -28,7 +29,8 @@ class Follower:
     def __init__(self, engines: Engines, stale_s: float = STALE_S) -> None:
         """A `stale_s` of 0 saves no work, for comparison."""
         self._engines, self._stale_s = engines, stale_s
-        self._detected_s, self._most_present = -math.inf, 0
+        self._detected_s = self._looked_s = -math.inf
+        self._most_present = 0
         self._shape: tuple[int, ...] = ()
         # Parallel rows. They include rejected candidates, so that a coat on a chair is not read every second.
         self._people = People.nobody()
@@ -47,7 +49,8 @@ class Follower:
         current = ~moved & (time_s - self._read_s < self._stale_s - 1e-6)
         present = int((known.scores >= PRESENT_SCORE).sum())
         self._most_present = max(self._most_present, present)
-        every_s = _DETECT_EVERY_S if self._stale_s and present == self._most_present else _SEARCH_EVERY_S
+        followed = present == self._most_present and time_s - self._looked_s < _FOLLOWS_S
+        every_s, self._looked_s = _DETECT_EVERY_S if self._stale_s and followed else _SEARCH_EVERY_S, time_s
         if time_s - self._detected_s >= every_s - 1e-6 or image.shape != self._shape:
             self._detected_s, self._shape, self._most_present = time_s, image.shape, present
             heads, head_scores = find_heads(self._engines.detect, pyramid, candidate_floor(PRESENT_SCORE))

@@ -1,7 +1,8 @@
 """Pastes real arms onto people, raised or not.
 
 Nearly all labelled raised hands are in one room, so a network could learn that room's children in place
-of their arms. Here the same person appears with and without one, and the seams show in both.
+of their arms. Here the same person appears with and without one, and the seams show in both. So that not
+every streak or face beside a head reads as a hand, decoys and the heads of a crowd are pasted there too.
 """
 
 import cv2
@@ -78,3 +79,28 @@ def paste_arm(crop: Image, arm: Arm, offsets: Floats, zoom: float, rng: np.rando
         patch = cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         crop = cv2.blendLinear(cv2.convertScaleAbs(patch, alpha=gain), crop, alpha, 1 - alpha)
     return crop
+
+
+def decoy(arm: Arm, rng: np.random.Generator) -> Arm:
+    """A strip of the same picture, from beside the arm."""
+    scene, joints = arm
+    angle_rad, reach_px = (
+        rng.uniform(0, 2 * np.pi),
+        np.linalg.norm(joints[2] - joints[1]) * rng.uniform(1.2, 3),
+    )
+    return scene, joints + reach_px * np.array([np.cos(angle_rad), np.sin(angle_rad)])
+
+
+def paste_behind(crop: Image, scene: Scene, head: Floats, zoom: float, rng: np.random.Generator) -> Image:
+    """Seats another person in a row behind, where a raised hand would be."""
+    grid, size = offset_grid(zoom), rng.uniform(0.5, 0.95)
+    across, up = rng.choice((-1, 1)) * rng.uniform(0.6, 1.9), rng.uniform(0.1, 1.8)
+    theirs = ((grid - (across, -up)) / size).astype(np.float32)
+    x, y = theirs.transpose(2, 0, 1)
+    inside = np.maximum(0.6 - np.hypot(x, y), 0.85 - np.hypot(x, 1.3 * (y - 1)))
+    own = np.minimum(np.hypot(*grid.transpose(2, 0, 1)) - 0.6, 0.5 - grid[..., 1])
+    alpha = np.clip(np.minimum(inside, own) / 0.12, 0, 1).astype(np.float32)
+    image, factor = scene.picture.shrunk(head[2] / size / 24 / zoom)
+    where = ((head[:2] + theirs * head[2]) / factor - 0.5).astype(np.float32)
+    patch = cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.blendLinear(patch, crop, alpha, 1 - alpha)

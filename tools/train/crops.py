@@ -10,7 +10,7 @@ from torch.nn import functional
 from edge.arrays import Floats, Image
 from edge.vision.crops import CROP_WH, Pyramid, crop_to_offset, cut, offset_to_crop
 from edge.vision.names import CLASSES, DETAILS, HEAD_STATES, KEYPOINTS
-from tools.train.arms import LEFT_ARM, Arm, paste_arm, random_arm
+from tools.train.arms import LEFT_ARM, Arm, decoy, paste_arm, paste_behind, random_arm
 from tools.train.batches import Batch, Mix, random_turn
 from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Scene
 
@@ -71,6 +71,10 @@ class Crops:
         if rng.random() < 0.35:
             self._hide_body(pixels, classes, rng)
         if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.3:
+            for _ in range(rng.integers(1, 4)):
+                behind, index = self.people.pick(rng)
+                pixels = paste_behind(pixels, behind, behind.people["head"][index], self.zoom, rng)
+        if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.36:
             pixels = self._with_arm(self.arms.pick(rng), pixels, points, classes, rng)
         return {
             "pixels": pixels,
@@ -96,7 +100,9 @@ class Crops:
         if not 0.3 < abs(shoulder[0]) < 1.3:  # unlabelled, or seen from the side
             return pixels
         offsets, raised, own = random_arm(rng, shoulder)
-        if own:
+        if raised and rng.random() < 0.4:
+            arm = decoy(arm, rng)
+        elif own:
             points[joints] = np.column_stack([offset_to_crop(offsets), np.ones(3)]) if raised else np.nan
             classes[_HAND], classes[-len(DETAILS) :] = raised, np.nan
         return paste_arm(pixels, arm, offsets, self.zoom, rng)
