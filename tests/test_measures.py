@@ -179,3 +179,8 @@ def test_a_suppressed_window_is_in_no_published_measure():
         return message["teaching"], message["scores"]
 
     assert sent(set()) == sent({"look_down", "hand_raised"})
+
+
+def test_hands_that_rest_between_gestures_are_still_explaining():
+    scene = Scene(teaching=lambda t: "explaining" if t < 30 and t % 3 < 1 else "silent")
+    assert replay(scene, 60)[0].teacher.actions["explaining"] == pytest.approx(0.5, abs=0.05)

@@ -5,6 +5,8 @@ import pytest
 
 from edge.demo.camera import aim
 from edge.room.plan import birds_eye, places
+from edge.room.seats import SeatMap
+from edge.room.tracking import Tracks, track
 from edge.vision.people import Sight
 from tests.builders import SIZE_WH, Scene, classroom, counts, heads_of, people_at, replay
 
@@ -68,6 +70,22 @@ def test_a_teacher_who_stops_in_front_of_a_pupil_and_hides_them_takes_no_seat():
     assert len(lesson.seats) == 20
     assert counts(lesson, "standing") == {}
     assert messages[0]["people"] == 20
+
+
+@pytest.mark.parametrize(
+    ("path", "held"),
+    [
+        ([(100, 250, 41)], [True, False]),  # the front pupil stands up
+        ([(100, 250, 54)], [False, False]),  # someone nearer to the camera hides them
+        ([(100, y, 38) for y in range(250, 130, -10)], [True, False]),  # and not at the one behind
+    ],
+)
+def test_only_a_seats_own_pupil_stands_at_it(path, held):
+    seats = SeatMap().with_seats(np.array([[100.0, 300, 40], [100, 190, 38]]))
+    tracks, _ = track(Tracks(), seats, people_at(seats.heads, [set(), set()]), 0)
+    for step, head in enumerate(path, 1):
+        tracks, rows = track(tracks, seats, people_at(np.array([head], float), [{"standing"}]), step / 5)
+    assert (rows == 0).tolist() == held
 
 
 def test_two_views_of_one_class_count_it_once_and_cover_for_each_other():

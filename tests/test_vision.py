@@ -6,10 +6,11 @@ from edge.demo.classroom import Renderer
 from edge.demo.figure import Figure, Posture, joints, random_look
 from edge.vision.crops import Pyramid, crop_to_offset, cut, offset_to_crop
 from edge.vision.following import Follower
+from edge.vision.hands import with_own_hands
 from edge.vision.heads import apart_sizes
 from edge.vision.names import BEHAVIOURS, KEYPOINTS
 from edge.vision.reading import read_picture_fully
-from tests.builders import classroom, heads_of
+from tests.builders import classroom, heads_of, people_at
 
 ROOM = classroom(3, 4)
 CAMERA = ROOM.pupils_camera((1280, 720))
@@ -91,3 +92,12 @@ def test_only_people_who_moved_are_read_again(engines, renderer):
     assert (follower.read, (people.chance("hand_raised") > 0.5).sum()) == (read, 1)
     people = follower.look(renderer.expose(renderer.paint(figures({"R1C4": Posture(hand=1)}))), 0.4)
     assert (follower.read, (people.chance("hand_raised") > 0.5).sum()) == (read + 1, 2)
+
+
+def test_an_arm_that_two_people_claim_is_the_surer_ones():
+    people = people_at(np.array([[100.0, 200, 40], [110, 150, 34], [300, 200, 40]]), [set()] * 3)
+    people.classes[:, BEHAVIOURS.index("hand_raised")] = (0.95, 0.8, 0.7)
+    people.keypoints[..., 1] = 300
+    people.keypoints[:, KEYPOINTS.index("left_elbow"), :2] = [(140, 190), (140, 195), (340, 190)]
+    people.keypoints[:, KEYPOINTS.index("left_wrist"), :2] = [(142, 145), (145, 140), (342, 145)]
+    assert (with_own_hands(people).chance("hand_raised") > 0.5).tolist() == [True, False, True]

@@ -1,10 +1,11 @@
 """Which person is in which seat, sample by sample."""
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
-from edge.arrays import Floats, Ints
+from edge.arrays import Bools, Floats, Ints
 from edge.room.seats import SeatMap
 from edge.vision.matching import NOBODY, head_cost, match
 from edge.vision.people import People
@@ -12,6 +13,8 @@ from edge.vision.people import People
 _FIT_LIMIT = 3.0
 _RISE_SIZES = (0.6, 2.6)  # how far a head goes up on standing
 _RECENT_S = 2.0
+_NEARER_LOG = 0.16  # a head larger than the seat's by about this much is of someone in front of it
+_SAME_PERSON_COST = 0.8
 _HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
 
 
@@ -21,6 +24,7 @@ class Tracks:
 
     heads: Floats = field(default_factory=lambda: np.empty((0, 3)))
     seen_s: Floats = field(default_factory=lambda: np.empty(0))
+    standing: Bools = field(default_factory=lambda: np.empty(0, bool))
     walkers: Floats = field(default_factory=lambda: np.empty((0, 3)))
     walkers_seen_s: Floats = field(default_factory=lambda: np.empty(0))
 
@@ -33,30 +37,42 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     """The next tracks, and each seat's row in `people` or NOBODY."""
     last = np.vstack([tracks.heads, seats.heads[len(tracks.heads) :]])
     seen_s = np.append(tracks.seen_s, np.full(len(seats) - len(tracks.seen_s), -np.inf))
+    was_standing = np.pad(tracks.standing, (0, len(seats) - len(tracks.standing)))
     standing = people.chance("standing") > 0.5
 
     rise = rise_sizes(seats.heads[:, None], people.heads)
     excused = np.where(
-        standing, rise**2 - np.minimum((rise - rise.clip(*_RISE_SIZES)) ** 2, rise**2 + 0.5), 0
+        standing, rise**2 - np.minimum((rise - rise.clip(*_RISE_SIZES)) ** 2, rise**2 + 1.0), 0
     )
     cost = head_cost(seats.heads, people.heads) - excused
+    nearer = np.log(people.heads[:, 2] / seats.heads[:, 2:]).clip(0) * standing
     # A pupil who has barely moved since the last sample keeps the seat, even when leaning far out of it.
-    moved = head_cost(last, people.heads)
-    cost = np.where(
-        (time_s - seen_s <= _RECENT_S)[:, None], 0.4 * cost + 0.6 * np.minimum(moved, cost + 1.5), cost
-    )
+    moved = np.minimum(head_cost(last, people.heads), cost + np.where(standing, 0.2, 1.5))
+    cost = np.where((time_s - seen_s <= _RECENT_S)[:, None], 0.4 * cost + 0.6 * moved, cost)
+    cost += (nearer / _NEARER_LOG) ** 2
     cost[np.outer(time_s - seen_s > _HIDDEN_S, standing)] = np.inf
     # The teacher keeps a track of their own, and so cannot slip into the seat of a pupil whom they hide.
     walking = 0.5 * head_cost(tracks.walkers, people.heads) + np.where(standing, 0, 1.0)
+    # Nor can anyone change seats without sitting down.
+    risen = np.flatnonzero(was_standing & (time_s - seen_s <= _RECENT_S))
+    same = match(head_cost(np.vstack([last[risen], tracks.walkers]), people.heads), _SAME_PERSON_COST)
+    for seat, row in zip_longest(risen, same, fillvalue=NOBODY):
+        if row != NOBODY and standing[row]:
+            cost[np.arange(len(seats)) != seat, row] = np.inf
     matched = match(np.vstack([cost, walking]), _FIT_LIMIT)
     rows, walker_rows = matched[: len(seats)], matched[len(seats) :]
 
     held = rows != NOBODY
     last[held], seen_s[held] = people.heads[rows[held]], time_s
+    was_standing[held] = standing[rows[held]]
     on_foot = standing.copy()
     on_foot[rows[held]] = False
     unseen = (walker_rows == NOBODY) & (time_s - tracks.walkers_seen_s <= _RECENT_S)
     walkers = np.vstack([people.heads[on_foot], tracks.walkers[unseen]])
     return Tracks(
-        last, seen_s, walkers, np.append(np.full(on_foot.sum(), time_s), tracks.walkers_seen_s[unseen])
+        last,
+        seen_s,
+        was_standing,
+        walkers,
+        np.append(np.full(on_foot.sum(), time_s), tracks.walkers_seen_s[unseen]),
     ), rows

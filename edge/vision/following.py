@@ -7,6 +7,7 @@ import numpy as np
 from edge.arrays import Floats, Image
 from edge.inference.engines import Engines
 from edge.vision.crops import CROP_WH, Pyramid, cut
+from edge.vision.hands import with_own_hands
 from edge.vision.heads import apart_sizes, distinct
 from edge.vision.people import PRESENT_SCORE, People
 from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully
@@ -67,4 +68,4 @@ class Follower:
         self._thumbs = np.concatenate([self._thumbs[kept], _thumbs(pyramid, read.heads)])
         self.asked, self.read = self.asked + len(self._people), self.read + len(read)
         people = self._people[self._people.scores >= PRESENT_SCORE]
-        return people[distinct(people.heads, people.scores)]
+        return with_own_hands(people[distinct(people.heads, people.scores)])

@@ -11,6 +11,7 @@ from edge.inference.engines import Engines
 from edge.inference.site import LinearHead
 from edge.vision.crops import Pyramid, crop_to_offset, cut
 from edge.vision.faces import with_expressions
+from edge.vision.hands import with_own_hands
 from edge.vision.heads import CELL_PX, distinct, logit, peaks, sigmoid, softmax
 from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.own_models import read_with_own_models
@@ -120,4 +121,4 @@ def read_picture_fully(engines: Engines, image: Image, min_score: float) -> Peop
     pyramid = Pyramid(image)
     people = read_people(engines, pyramid, *find_heads(engines.detect, pyramid, candidate_floor(min_score)))
     people = people[people.scores >= min_score]
-    return people[distinct(people.heads, people.scores)]
+    return with_own_hands(people[distinct(people.heads, people.scores)])
