@@ -14,6 +14,7 @@ _LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its l
 _ROW_PITCH_M, _COLUMN_PITCH_M = 1.0, 0.75  # in a usual room
 _NEAREST_PITCHES = 0.55  # lines are at least this far apart
 _LINE_WORTH = 0.25  # the squared error, in pitches, that a line must save for each of its seats
+_STIFFNESS = 5.0  # keeps a few seats from bending the lines
 _NEAR_M = 2.0
 _SKEW_DEG = 22.0  # rows and columns this far from square lose all their merit
 _LEAST_TO_SCALE = 6
@@ -125,15 +126,26 @@ def _centres(across_m: Floats, lines: Ints) -> Floats:
     return np.bincount(lines, across_m) / np.bincount(lines)
 
 
+def _straightened(across_m: Floats, lines: Ints, along: Floats) -> Floats:
+    """Takes out the slant and the fan that the lines share."""
+    centres_m = _centres(across_m, lines)[lines]
+    terms = np.column_stack([along, along * (centres_m - centres_m.mean()) / max(centres_m.std(), 1e-6)])
+    within = terms - np.column_stack([_centres(term, lines)[lines] for term in terms.T])
+    slopes = np.linalg.solve(within.T @ within + _STIFFNESS * np.eye(2), within.T @ across_m)
+    straight_m: Floats = across_m - terms @ slopes
+    return straight_m
+
+
 def _settle(across_m: Floats, centres_m: Floats, crossing: Ints) -> tuple[Ints, float]:
     """K-means in which the seats of one crossing line take different lines. Also the squared error."""
-    lines = np.empty(len(across_m), int)
+    lines, straight_m, along = np.empty(len(across_m), int), across_m, crossing - crossing.mean()
     for _ in range(4):
         for other in np.unique(crossing):
-            lines[crossing == other] = match((across_m[crossing == other, None] - centres_m) ** 2, np.inf)
+            lines[crossing == other] = match((straight_m[crossing == other, None] - centres_m) ** 2, np.inf)
         lines = _ranks(lines)
-        centres_m = _centres(across_m, lines)
-    return lines, float(((across_m - centres_m[lines]) ** 2).sum())
+        straight_m = _straightened(across_m, lines, along)
+        centres_m = _centres(straight_m, lines)
+    return lines, float(((straight_m - centres_m[lines]) ** 2).sum())
 
 
 def _pitch(across_m: Floats, crossing: Ints, usual_m: float) -> float:
