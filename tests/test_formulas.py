@@ -74,22 +74,22 @@ def test_engagement_weights_and_bands():
     assert bands == ["peak", "centre", "centre", "low peak", "low peak", "low"]
 
 
-def one_second(head_up, mood):
+def ten_seconds(head_up, mood):
     faces = Faces(
-        seconds=1,
+        seconds=10,
         expressions_s={},
         lowest_mood=mood,
         highest_mood=mood,
-        head_up_s=head_up,
-        head_up_mood_s=head_up * mood,
+        head_up_s=10 * head_up,
+        head_up_mood_s=10 * head_up * mood,
     )
     return Measured(activities_s={}, interval_s=30, intervals={}, teacher_s={}, zones_s={}, faces=faces)
 
 
 def test_concentration_scales_mood_over_the_whole_lesson():
-    series = [one_second(1, -2), one_second(0.5, 6), one_second(0.8, 2)]
+    series = [ten_seconds(1, -2), ten_seconds(0.5, 6), ten_seconds(0.8, 2)]
     assert concentration(series).value == pytest.approx((1 * 0 + 0.5 * 1 + 0.8 * 0.5) / 3)
-    assert concentration([one_second(0.8, 3)] * 4).value == pytest.approx(0.4)
+    assert concentration([ten_seconds(0.8, 3)] * 4).value == pytest.approx(0.4)
     levels = [concentration_level(value) for value in (0, 0.25, 0.6696, 1)]
     assert levels == ["very unfocused", "unfocused", "focused", "very focused"]
 

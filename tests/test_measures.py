@@ -184,3 +184,12 @@ def test_a_suppressed_window_is_in_no_published_measure():
 def test_hands_that_rest_between_gestures_are_still_explaining():
     scene = Scene(teaching=lambda t: "explaining" if t < 30 and t % 3 < 1 else "silent")
     assert replay(scene, 60)[0].teacher.actions["explaining"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_glimpse_of_a_teacher_or_a_face_describes_no_lesson():
+    scene = Scene(
+        does=lambda seat, t: {"anger"} if t < 5 else set(), teacher=lambda t: (0, 2) if t < 5 else None
+    )
+    lesson = replay(scene, 60, scores=["expression", "concentration"])[0]
+    assert lesson.teacher.reason == "the teacher was hardly seen"
+    assert [score.value for score in lesson.scores.values()] == [None, None]

@@ -10,7 +10,7 @@ from edge.config.quality import Measurable, QualityConfig
 from edge.config.types import Config
 from edge.lesson import scores
 from edge.lesson.grades import seat_grades
-from edge.lesson.measured import Measured, Missing, shares_of, summed
+from edge.lesson.measured import LEAST_SEEN_S, Measured, Missing, shares_of, summed
 from edge.lesson.quality import Quality, teaching_quality
 from edge.lesson.st import St, st_analysis
 from edge.lesson.summary import Kept, Lesson, Scored, Share, TeacherSummary
@@ -25,8 +25,8 @@ def teacher_summary(windows: Sequence[Measured]) -> TeacherSummary | Missing:
         summed([each.teacher_s for each in windows]),
         summed([each.zones_s for each in windows]),
     )
-    if not actions_s:
-        return Missing(reason="the teacher was not seen")
+    if sum(actions_s.values()) < LEAST_SEEN_S:
+        return Missing(reason=f"the teacher was {'hardly' if actions_s else 'not'} seen")
     return TeacherSummary(
         seen_s=sum(zones_s.values()),
         front_s=zones_s.get(FRONT, 0),

@@ -10,6 +10,7 @@ from edge.lesson.windows import Window
 from edge.vision.names import EXPRESSIONS, HEAD_STATES
 
 EXPRESSION_WEIGHTS = dict.fromkeys(EXPRESSIONS, -1) | {"neutral": 0, "happiness": 1, "surprise": 1}
+LEAST_SEEN_S = 10.0  # of a teacher or of faces; a glimpse may be a false one, and describes no lesson
 
 
 class Faces(BaseModel):

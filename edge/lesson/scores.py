@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from edge.arrays import Floats
 from edge.behaviour.activities import ACTIVITIES
-from edge.lesson.measured import EXPRESSION_WEIGHTS, Measured, Missing, shares_of, summed
+from edge.lesson.measured import EXPRESSION_WEIGHTS, LEAST_SEEN_S, Faces, Measured, Missing, shares_of, summed
 from edge.lesson.windows import Window
 from edge.vision.names import EXPRESSIONS
 
@@ -21,7 +21,9 @@ ENGAGEMENT = {
     "inattentive": 0.0,
 }
 _LEVELS = ("very unfocused", "unfocused", "focused", "very focused")
-_NO_FACES = Missing(reason="no face was large enough to read, or this score was off during the lesson")
+_NO_FACES = Missing(
+    reason="faces were too small or too rarely seen to read, or this score was off during the lesson"
+)
 
 
 class Engagement(BaseModel):
@@ -77,8 +79,13 @@ def engagement(
     )
 
 
+def _faces(windows: Sequence[Measured]) -> list[Faces]:
+    faces = [window.faces for window in windows if window.faces]
+    return faces if sum(each.seconds for each in faces) >= LEAST_SEEN_S else []
+
+
 def expression(windows: Sequence[Measured]) -> Expression | Missing:
-    if not (seconds := summed([window.faces.expressions_s for window in windows if window.faces])):
+    if not (seconds := summed([faces.expressions_s for faces in _faces(windows)])):
         return _NO_FACES
     shares = shares_of(EXPRESSIONS, seconds)
     return Expression(
@@ -92,7 +99,7 @@ def concentration_level(value: float) -> str:
 
 def concentration(windows: Sequence[Measured]) -> Concentration | Missing:
     """The mean of head-up rate times mood scaled from 0 to 1, which is linear in the windows' sums."""
-    if not (faces := [window.faces for window in windows if window.faces]):
+    if not (faces := _faces(windows)):
         return _NO_FACES
     lowest, highest = min(each.lowest_mood for each in faces), max(each.highest_mood for each in faces)
     head_up_s, with_mood_s = sum(each.head_up_s for each in faces), sum(each.head_up_mood_s for each in faces)

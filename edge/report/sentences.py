@@ -37,7 +37,7 @@ def gap_cause(window: WindowSummary) -> str | None:
     if window.state == "paused":
         return "paused"
     if window.coverage < 0.5:
-        return _FAULTS.get(window.fault, "no usable picture")
+        return _FAULTS.get(window.fault, "little usable picture" if window.coverage else "no usable picture")
     return "pupils were too small or too hidden to read" if window.people else "no seated pupil was seen"
 
 
@@ -62,7 +62,7 @@ def sentences(lesson: Lesson) -> list[str]:
     said = [
         f"About {counted(people, 'pupil was', 'pupils were')} seen, for {duration(lesson.seen_s)}.",
         f"Heads were up {up:.0%} of the time, and down {down:.0%}.",
-        f"A hand went up {counted(hands, 'time', 'times')}, from {raisers} of"
+        f"A hand went up {'once' if hands == 1 else f'{hands} times'}, from {raisers} of"
         f" {counted(len(lesson.seats), 'seat', 'seats')}."
         if hands
         else "No raised hand was seen.",
