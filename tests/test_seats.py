@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -202,3 +203,12 @@ def test_a_face_on_the_wall_is_not_the_tenth_pupil(head, jitter):
     scene.samples = samples
     lesson, (window, _) = replay(scene, 60)
     assert (len(lesson.seats), window["state"]) == (9, "suppressed")
+
+
+def test_a_head_high_over_its_seat_stands_though_the_network_doubts_it():
+    scene = Scene(does=lambda seat, t: {"standing"} if seat == "R2C2" and 30 < t < 36 else set())
+    samples = list(scene.samples(60))
+    for sample in samples:
+        sample.sights["front"].people.classes[:, 4] = 0.2
+    doubted = SimpleNamespace(cameras=None, teaching=None, samples=lambda *_: samples)
+    assert counts(replay(doubted, 60)[0], "standing") == {"R2C2": 1}

@@ -13,6 +13,7 @@ from edge.vision.people import People
 _FIT_LIMIT = 3.0
 _RISE_SIZES = (0.6, 2.6)  # how far a head goes up on standing
 _RECENT_S = 2.0
+_MAY_STAND = 0.08
 _NEARER_LOG = 0.16  # a head larger than the seat's by about this much is of someone in front of it
 _SAME_PERSON_COST = 0.8
 _HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
@@ -38,11 +39,11 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     last = np.vstack([tracks.heads, seats.heads[len(tracks.heads) :]])
     seen_s = np.append(tracks.seen_s, np.full(len(seats) - len(tracks.seen_s), -np.inf))
     was_standing = np.pad(tracks.standing, (0, len(seats) - len(tracks.standing)))
-    standing = people.chance("standing") > 0.5
+    standing, may_stand = (people.chance("standing") > least for least in (0.5, _MAY_STAND))
 
     rise = rise_sizes(seats.heads[:, None], people.heads)
     excused = np.where(
-        standing, rise**2 - np.minimum((rise - rise.clip(*_RISE_SIZES)) ** 2, rise**2 + 1.0), 0
+        may_stand, rise**2 - np.minimum((rise - rise.clip(*_RISE_SIZES)) ** 2, rise**2 + 1.0 * standing), 0
     )
     cost = head_cost(seats.heads, people.heads) - excused
     nearer = np.log(people.heads[:, 2] / seats.heads[:, 2:]).clip(0) * standing
@@ -50,7 +51,7 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     moved = np.minimum(head_cost(last, people.heads), cost + np.where(standing, 0.2, 1.5))
     cost = np.where((time_s - seen_s <= _RECENT_S)[:, None], 0.4 * cost + 0.6 * moved, cost)
     cost += (nearer / _NEARER_LOG) ** 2
-    cost[np.outer(time_s - seen_s > _HIDDEN_S, standing)] = np.inf
+    cost[(time_s - seen_s > _HIDDEN_S)[:, None] & (standing | (excused > 1))] = np.inf
     # The teacher keeps a track of their own, and so cannot slip into the seat of a pupil whom they hide.
     walking = 0.5 * head_cost(tracks.walkers, people.heads) + np.where(standing, 0, 1.0)
     # Nor can anyone change seats without sitting down.

@@ -20,6 +20,7 @@ _STILL_SIZES = 0.015
 _ODD_SIZE = 2.0
 _LEAST_TO_COMPARE = 6
 _RISEN_SIZES = (0.3, 0.8)
+_HIGH_SIZES, _HIGH_ODDS = (0.6, 1.0), 12.0  # under 1 in 100 seated heads is this high
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def read_view(
     sitting_s = (seated & (chances[..., _STANDING] < 0.5)) * durations_s[:, None]
     seconds = sitting_s.sum(0)
     seats = seats.refined((heads * sitting_s[..., None]).sum(0) / np.maximum(seconds, 1e-9)[:, None], seconds)
-    chances[..., _STANDING] *= _risen(seats.heads, heads)
+    chances[..., _STANDING] = _standing(chances[..., _STANDING], seats.heads, heads)
     before = np.pad(view.restlessness, (0, len(seats) - len(view.restlessness)), constant_values=np.nan)
     view = View(seats, tracks, watched_s, np.fmax(before, _restlessness(heads, seated, durations_s)))
     seated, read = seated & view.pupils, read & view.pupils
@@ -135,13 +136,16 @@ def state_of(view: View, seat: int, people: People, row: int) -> str:
     if not people.readable[row]:
         return "unreadable"
     chances = dict(zip(CLASSES, people.classes[row].tolist(), strict=True))
-    chances["standing"] *= float(_risen(view.seats.heads[seat], people.heads[row]))
+    chances["standing"] = _standing(people.classes[row, _STANDING], view.seats.heads[seat], people.heads[row])
     return next((act for act in ACTS if chances[act] > 0.5), max(HEAD_STATES, key=chances.__getitem__))
 
 
-def _risen(seats: Floats, heads: Floats) -> Floats:
-    """A fixed camera knows what one crop cannot: a pupil whose head has not gone up has not stood up."""
-    return np.interp(rise_sizes(seats, heads), _RISEN_SIZES, (0, 1))
+def _standing(chances: Floats, seats: Floats, heads: Floats) -> Floats:
+    """A fixed camera knows what one crop cannot: whether the head has gone up from its seat."""
+    rise = rise_sizes(seats, heads)
+    odds = chances * np.interp(rise, _HIGH_SIZES, (1, _HIGH_ODDS))
+    standing: Floats = odds / (odds + 1 - chances) * np.interp(rise, _RISEN_SIZES, (0, 1))
+    return standing
 
 
 def _restlessness(heads: Floats, seated: Bools, durations_s: Floats) -> Floats:

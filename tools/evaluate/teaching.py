@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from itertools import compress, product
 from pathlib import Path
 
 import cv2
@@ -19,14 +20,19 @@ from edge.demo.lesson import Film
 from edge.demo.script import write_script
 from edge.inference.engines import Engines, open_engines, user_cache
 from edge.room.view import Readings
+from edge.vision.matching import NOBODY, in_boxes
 from edge.vision.names import BEHAVIOURS
+from edge.vision.people import PRESENT_SCORE
+from edge.vision.reading import read_picture_fully
 from tools.evaluate.lessons import CAMERA, count, stills, timed
 from tools.train import sets
 
-_SECONDS = 120
+_SECONDS, _LESSONS = 120, 6
+_ALIKE_LEVELS, _LEAST_FRAMES = 15, 6
 
 
-def rendered(engines: Engines, seed: int) -> None:
+def _actions(engines: Engines, seed: int) -> Iterator[tuple[str, bool]]:
+    """Each sample's scripted action, and whether it was read."""
     rng = np.random.default_rng(seed)
     room = random_classroom(rng, 4, 6)
     script = write_script(rng, room, _SECONDS, 2)
@@ -36,15 +42,20 @@ def rendered(engines: Engines, seed: int) -> None:
     }
     cameras = [CAMERA, CameraConfig(name="b", source="b", view="teacher")]
     _, windows = count(play(films, cameras, 2), cameras, engines)
-    right: dict[str, list[bool]] = {action: [] for action in TEACHER_ACTIONS}
     for time_s, window, index in timed(windows):
         truth = script.teacher_action(time_s)
-        right[truth].append(window.teacher_actions[index] == TEACHER_ACTIONS.index(truth))
-    print(f"Teacher actions right: {np.mean([each for samples in right.values() for each in samples]):.3f}")
-    print(*(f"  {action}: {np.mean(samples):.2f}" for action, samples in right.items()), sep="\n")
+        yield truth, window.teacher_actions[index] == TEACHER_ACTIONS.index(truth)
 
 
-def _labelled_turn(classes: Floats) -> bool:
+def rendered(engines: Engines, seed: int) -> None:
+    lessons = [list(_actions(engines, seed + number)) for number in range(_LESSONS)]
+    print("Teacher actions right:", *(f"{np.mean([right for _, right in each]):.3f}" for each in lessons))
+    for action in TEACHER_ACTIONS:
+        share = np.mean([right for each in lessons for truth, right in each if truth == action])
+        print(f"  {action}: {share:.2f}")
+
+
+def _turn(classes: Floats) -> bool:
     readings = Readings.blank(1, len(classes))
     readings.read[:], readings.chances[0] = True, np.nan_to_num(classes)
     measures = MeasuresConfig()
@@ -55,27 +66,40 @@ def _labelled_turn(classes: Floats) -> bool:
 
 
 def _turns(engines: Engines, data: Path, room: str) -> Iterator[tuple[bool, bool]]:
-    """Each frame's code by its labels, and as read. Zoomed frames are left out, as no fixed camera's."""
+    """Each frame's code by its labels, and as read. Frames that look alike count as one fixed camera's."""
     frames = [(path, people) for path, people, _ in sets.room_people(data, room) if len(people)]
-    thumbs = np.array(
-        [cv2.resize(read_picture(path), (32, 18), interpolation=cv2.INTER_AREA) for path, _ in frames]
+    thumbs = [cv2.resize(read_picture(path), (32, 18), interpolation=cv2.INTER_AREA) for path, _ in frames]
+    alike = np.array(
+        [abs(np.array(thumbs, float) - thumb).mean((1, 2, 3)) < _ALIKE_LEVELS for thumb in thumbs]
     )
-    unlike = abs(thumbs - np.median(thumbs, 0)).mean((1, 2, 3))
-    frames = [frame for frame, levels in zip(frames, unlike, strict=True) if levels < 15]
-    _, windows = count(stills(read_picture(path) for path, _ in frames), [CAMERA], engines)
-    for (_, people), (_, window, index) in zip(frames, timed(windows), strict=True):
-        yield _labelled_turn(people["classes"]), bool(window.pupils_turn[index])
+    while (rows := alike[alike.sum(1).argmax()].copy()).sum() >= _LEAST_FRAMES:
+        alike[rows] = alike[:, rows] = False
+        view = list(compress(frames, rows))
+        _, windows = count(stills(read_picture(path) for path, _ in view), [CAMERA], engines)
+        for (_, people), (_, window, index) in zip(view, timed(windows), strict=True):
+            yield _turn(people["classes"]), bool(window.pupils_turn[index])
+
+
+def _lone_turns(engines: Engines, data: Path, room: str) -> Iterator[tuple[bool, bool]]:
+    """The same for each frame by itself, with no seats, over the pupils who have a label."""
+    for path, labelled, _ in sets.room_people(data, room):
+        if len(labelled):
+            people = read_picture_fully(engines, read_picture(path), PRESENT_SCORE)
+            rows = in_boxes(people.heads, people.scores, labelled["body"])
+            yield _turn(labelled["classes"]), _turn(people.classes[rows[rows != NOBODY]])
 
 
 def real(engines: Engines, data: Path) -> None:
-    print("| Room | S frames coded S | T frames coded T |\n|---|---|---|")
-    for room in ("white", "yellow", "blue"):
-        turns = list(_turns(engines, data, room))
+    print("| Room | Read | S frames coded S | T frames coded T |\n|---|---|---|---|")
+    for room, (way, read) in product(
+        ("white", "yellow", "blue"), (("frame by frame", _lone_turns), ("as a lesson", _turns))
+    ):
+        turns = list(read(engines, data, room))
         cells = (
             f"{turns.count((truth, truth))} of {sum(label == truth for label, _ in turns)}"
             for truth in (True, False)
         )
-        print(f"| {room} | {' | '.join(cells)} |", flush=True)
+        print(f"| {room} | {way} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
