@@ -20,6 +20,7 @@ from edge.pipeline.web import serving
 from edge.report.page import render_page
 from edge.store import pages
 from edge.store.database import open_for_writing
+from edge.store.status import read_status
 from tests.builders import Scene, classroom, record_live, replay
 from tests.conftest import COMMAND
 from tests.servers import MjpegCamera, free_port, wait_until
@@ -123,7 +124,7 @@ def test_a_teacher_reads_only_their_lessons_and_pauses_the_cameras(tab, tmp_path
         [*COMMAND, "run", "--config", tmp_path / "room.yaml"], stderr=subprocess.PIPE, text=True
     ) as daemon:
         try:
-            wait_until(lambda: camera.viewers == 1, 30)
+            wait_until(lambda: camera.viewers == 1 and read_status(config.state_dir), 30)
             assert "camera front: " in cli("watch", "--config", "room.yaml").stdout
             tab.goto(own)
             expect(tab.get_by_role("status")).to_have_text("The cameras are on.")
