@@ -52,6 +52,9 @@ def test_missing_or_broken_ratings_give_a_reason_and_no_number(tmp_path):
         RATINGS.replace(",", ";") + ";;;\n;;;\n",
         "Ratings, spring term\n\n" + RATINGS.replace(",", ";"),
         RATINGS.replace(",", "\t").upper(),
+        RATINGS.replace(",", ";")
+        .replace("\n", ";a, b, c, d, e, f\n")
+        .replace("a, b, c, d, e, f", "notes", 1),
         "\n" + RATINGS.replace(",", " , ").replace("good", '"Good\u00a0"').replace("\n", "\r"),
     ],
 )

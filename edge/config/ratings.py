@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from itertools import dropwhile
 
@@ -22,6 +23,10 @@ def _plain(cell: str) -> str:
     return " ".join(cell.split()).casefold()
 
 
+def _names_teacher(line: str) -> bool:
+    return "teacher" in map(_plain, re.split('[,;\t"]', line))
+
+
 def read_ratings(config: QualityConfig) -> list[Rating]:
     if (path := config.ratings) is None:
         return []
@@ -29,7 +34,8 @@ def read_ratings(config: QualityConfig) -> list[Rating]:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: ratings may be at most {MAX_BYTES // 10**6} MB")
         text = path.read_text("utf-8-sig")
-        separator = max(",;\t", key=text.count)  # a spreadsheet's depends on its language
+        names = next(filter(_names_teacher, text.splitlines()), "")
+        separator = max(",;\t", key=names.count)  # a spreadsheet's depends on its language
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
         rows = [(reader.line_num, cells) for row in reader if any(cells := [_plain(cell) for cell in row])]
     except OSError as error:
