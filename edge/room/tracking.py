@@ -38,6 +38,7 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     """The next tracks, and each seat's row in `people` or NOBODY."""
     last = np.vstack([tracks.heads, seats.heads[len(tracks.heads) :]])
     seen_s = np.append(tracks.seen_s, np.full(len(seats) - len(tracks.seen_s), -np.inf))
+    recent = time_s - seen_s <= _RECENT_S
     was_standing = np.pad(tracks.standing, (0, len(seats) - len(tracks.standing)))
     standing, may_stand = (people.chance("standing") > least for least in (0.5, _MAY_STAND))
 
@@ -49,13 +50,13 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     nearer = np.log(people.heads[:, 2] / seats.heads[:, 2:]).clip(0) * standing
     # A pupil who has barely moved since the last sample keeps the seat, even when leaning far out of it.
     moved = np.minimum(head_cost(last, people.heads), cost + np.where(standing, 0.2, 1.5))
-    cost = np.where((time_s - seen_s <= _RECENT_S)[:, None], 0.4 * cost + 0.6 * moved, cost)
+    cost = np.where(recent[:, None], 0.4 * cost + 0.6 * moved, cost)
     cost += (nearer / _NEARER_LOG) ** 2
     cost[(time_s - seen_s > _HIDDEN_S)[:, None] & (standing | (excused > 1))] = np.inf
     # The teacher keeps a track of their own, and so cannot slip into the seat of a pupil whom they hide.
     walking = 0.5 * head_cost(tracks.walkers, people.heads) + np.where(standing, 0, 1.0)
     # Nor can anyone change seats without sitting down.
-    risen = np.flatnonzero(was_standing & (time_s - seen_s <= _RECENT_S))
+    risen = np.flatnonzero(was_standing & recent)
     same = match(head_cost(np.vstack([last[risen], tracks.walkers]), people.heads), _SAME_PERSON_COST)
     for seat, row in zip_longest(risen, same, fillvalue=NOBODY):
         if row != NOBODY and standing[row]:

@@ -7,10 +7,9 @@ import numpy as np
 from edge.arrays import Floats, Image
 from edge.inference.engines import Engines
 from edge.vision.crops import CROP_WH, Pyramid, cut
-from edge.vision.hands import with_own_hands
-from edge.vision.heads import apart_sizes, distinct
+from edge.vision.heads import apart_sizes
 from edge.vision.people import PRESENT_SCORE, People
-from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully
+from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully, settled
 
 _DETECT_EVERY_S, _SEARCH_EVERY_S = 2.0, 1.0  # the second while somebody is lost, or may be
 _FOLLOWS_S = 0.4  # between samples further apart, a walker leaves their crop
@@ -67,5 +66,4 @@ class Follower:
         self._read_s = np.concatenate([self._read_s[kept], np.full(len(read), time_s)])
         self._thumbs = np.concatenate([self._thumbs[kept], _thumbs(pyramid, read.heads)])
         self.asked, self.read = self.asked + len(self._people), self.read + len(read)
-        people = self._people[self._people.scores >= PRESENT_SCORE]
-        return with_own_hands(people[distinct(people.heads, people.scores)])
+        return settled(self._people, PRESENT_SCORE)

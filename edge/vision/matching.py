@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from edge.arrays import Floats, Ints
+from edge.arrays import Bools, Floats, Ints
 
 NOBODY = -1
 
@@ -24,10 +24,17 @@ def head_cost(places: Floats, heads: Floats) -> Floats:
     return cost
 
 
+def inside(heads: Floats, boxes: Floats) -> Bools:
+    """(boxes, heads): whether the box holds the head's centre."""
+    left, top, right, bottom = boxes.T[:, :, None]
+    x, y, _ = heads.T
+    held: Bools = (x > left) & (x < right) & (y > top) & (y < bottom)
+    return held
+
+
 def in_boxes(heads: Floats, scores: Floats, boxes: Floats) -> Ints:
     """Each box's person: of those whose head's centre it holds, the surest near its top."""
-    left, top, right, bottom = boxes.T[:, :, None]
+    left, top, right, _ = boxes.T[:, :, None]
     x, y, size = heads.T
     from_top = np.hypot((x - (left + right) / 2) / 2, y - 0.5 * size - top) / size
-    inside = (x > left) & (x < right) & (y > top) & (y < bottom)
-    return match(np.where(inside, np.minimum(from_top, 2) + 2 * (1 - scores), np.inf), 9)
+    return match(np.where(inside(heads, boxes), np.minimum(from_top, 2) + 2 * (1 - scores), np.inf), 9)

@@ -110,6 +110,12 @@ def read_people(engines: Engines, pyramid: Pyramid, heads: Floats, head_scores: 
     return with_expressions(engines.expression, pyramid, people) if engines.expression else people
 
 
+def settled(candidates: People, min_score: float) -> People:
+    """Those who score enough, each once, and each with only their own hand."""
+    people = candidates[candidates.scores >= min_score]
+    return with_own_hands(people[distinct(people.heads, people.scores)])
+
+
 def candidate_floor(min_score: float) -> float:
     """The detector score under which a head is not worth a crop, as it will not reach `min_score`."""
     return float(np.interp(min_score, (0.05, 0.5), (0.07, 0.2)))
@@ -120,5 +126,4 @@ def read_picture_fully(engines: Engines, image: Image, min_score: float) -> Peop
         return read_with_own_models(engines.own, image, min_score)
     pyramid = Pyramid(image)
     people = read_people(engines, pyramid, *find_heads(engines.detect, pyramid, candidate_floor(min_score)))
-    people = people[people.scores >= min_score]
-    return with_own_hands(people[distinct(people.heads, people.scores)])
+    return settled(people, min_score)

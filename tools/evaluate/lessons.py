@@ -30,6 +30,7 @@ from edge.vision.names import ACTS, BEHAVIOURS, CLASSES
 from tools.train import sets
 
 CAMERA = CameraConfig(name="a", source="a")
+ALIKE_LEVELS = 15
 _LATE_S = 5.0  # an episode may be confirmed this long after its act began
 
 
@@ -145,16 +146,18 @@ def _against_map(
     return truths
 
 
-def _room(engines: Engines, data: Path, name: str, labelled: dict[str, Any], draw: Path | None) -> None:
-    def thumb(image: Image) -> Floats:
-        return cv2.resize(image, (32, 18), interpolation=cv2.INTER_AREA).astype(float)
+def thumb(image: Image) -> Floats:
+    """Two frames whose thumbnails differ by under ALIKE_LEVELS are one fixed camera's."""
+    return cv2.resize(image, (32, 18), interpolation=cv2.INTER_AREA).astype(float)
 
+
+def _room(engines: Engines, data: Path, name: str, labelled: dict[str, Any], draw: Path | None) -> None:
     frame = read_picture(data / "clabehavior/dataset/coco" / labelled["frame"])
     # Some frames are zoomed in, and so are no fixed camera's.
     frames = [
         (path, people)
         for path, people, _ in sets.room_people(data, name)
-        if abs(thumb(read_picture(path)) - thumb(frame)).mean() < 15
+        if abs(thumb(read_picture(path)) - thumb(frame)).mean() < ALIKE_LEVELS
     ]
     counter, windows = count(stills(read_picture(path) for path, _ in frames), [CAMERA], engines)
     truths = _against_map(name, counter, labelled, frame, draw)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import compress, product
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from edge.arrays import Floats
@@ -24,11 +23,11 @@ from edge.vision.matching import NOBODY, in_boxes
 from edge.vision.names import BEHAVIOURS
 from edge.vision.people import PRESENT_SCORE
 from edge.vision.reading import read_picture_fully
-from tools.evaluate.lessons import CAMERA, count, stills, timed
+from tools.evaluate.lessons import ALIKE_LEVELS, CAMERA, count, stills, thumb, timed
 from tools.train import sets
 
 _SECONDS, _LESSONS = 120, 6
-_ALIKE_LEVELS, _LEAST_FRAMES = 15, 6
+_LEAST_FRAMES = 6
 
 
 def _actions(engines: Engines, seed: int) -> Iterator[tuple[str, bool]]:
@@ -68,10 +67,8 @@ def _turn(classes: Floats) -> bool:
 def _turns(engines: Engines, data: Path, room: str) -> Iterator[tuple[bool, bool]]:
     """Each frame's code by its labels, and as read. Frames that look alike count as one fixed camera's."""
     frames = [(path, people) for path, people, _ in sets.room_people(data, room) if len(people)]
-    thumbs = [cv2.resize(read_picture(path), (32, 18), interpolation=cv2.INTER_AREA) for path, _ in frames]
-    alike = np.array(
-        [abs(np.array(thumbs, float) - thumb).mean((1, 2, 3)) < _ALIKE_LEVELS for thumb in thumbs]
-    )
+    thumbs = np.array([thumb(read_picture(path)) for path, _ in frames])
+    alike = np.array([abs(thumbs - each).mean((1, 2, 3)) < ALIKE_LEVELS for each in thumbs])
     while (rows := alike[alike.sum(1).argmax()].copy()).sum() >= _LEAST_FRAMES:
         alike[rows] = alike[:, rows] = False
         view = list(compress(frames, rows))

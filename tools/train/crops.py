@@ -12,7 +12,7 @@ from edge.vision.crops import CROP_WH, Pyramid, crop_to_offset, cut, offset_to_c
 from edge.vision.names import CLASSES, DETAILS, HEAD_STATES, KEYPOINTS
 from tools.train.arms import LEFT_ARM, Arm, decoy, paste_arm, paste_behind, random_arm
 from tools.train.batches import Batch, Mix, random_turn
-from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Scene
+from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Scene, on_unlabelled
 
 Who = tuple[Scene, int]
 MIRRORED = [
@@ -124,7 +124,7 @@ class Crops:
             near = np.hypot(*(others[:, :2] - seen[:2]).T) < 0.6 * others[:, 2]
             if (
                 scene.complete
-                and not _on_unlabelled(scene, seen)
+                and not on_unlabelled(scene.people, seen[None])[0]
                 and not (near & (abs(np.log(others[:, 2] / seen[2])) < 0.8)).any()
             ):
                 pixels = self._cut(scene, seen, random_turn(rng), rng)
@@ -134,11 +134,6 @@ class Crops:
                     "keypoints": _NO_POINTS,
                     "classes": _NO_CLASSES,
                 }
-
-
-def _on_unlabelled(scene: Scene, head: Image) -> bool:
-    bodies = scene.people["body"][np.isnan(scene.people["head"][:, 0])]
-    return bool(((bodies[:, :2] < head[:2]) & (head[:2] < bodies[:, 2:])).all(1).any())
 
 
 def _mean_where_known(losses: Tensor, labels: Tensor) -> Tensor:

@@ -12,9 +12,10 @@ from torch import nn
 
 from edge.arrays import Floats, Image
 from edge.vision.heads import apart_sizes, distinct, peaks
+from edge.vision.matching import inside
 from tools.train.batches import DEVICE
 from tools.train.loop import mixed_precision
-from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Records, Scene, blank_people
+from tools.train.scenes import DOUBT_SCORE, SURE_SCORE, Records, Scene, blank_people, on_unlabelled
 
 _LEAST_SCORE = 0.05
 _SCENES_AT_ONCE = 128
@@ -89,23 +90,16 @@ def join_heads(given: Records, heads: Floats, scores: Floats, *, whole_picture: 
 
     With `whole_picture` the one label is the picture's, and goes to a head that clearly dominates it.
     """
-    people, (left, top, right, bottom) = given.copy(), given["body"].T[:, :, None]
+    people, (left, top, right, _) = given.copy(), given["body"].T[:, :, None]
     x, y, size = heads.T
     if whole_picture:
         sizes = size * (scores >= SURE_SCORE)
         rivals = (sizes > 0.7 * sizes.max(initial=0)).sum()
         cost = np.where((sizes == sizes.max(initial=0)) & (rivals == 1), 0.0, 9.0)[None]
     else:
-        inside = (
-            (x > left)
-            & (x < right)
-            & (y > top)
-            & (y < bottom)
-            & (scores >= DOUBT_SCORE)
-            & (size < 1.3 * (right - left))
-        )
+        fits = inside(heads, given["body"]) & (scores >= DOUBT_SCORE) & (size < 1.3 * (right - left))
         from_top = np.hypot((x - (left + right) / 2) / 2, y - 0.5 * size - top) / size
-        boxed = np.where(inside, np.minimum(from_top, 2) + 1 - scores, 9)
+        boxed = np.where(fits, np.minimum(from_top, 2) + 1 - scores, 9)
         apart = apart_sizes(given["head"], heads)
         cost = np.where(np.isfinite(apart), np.where(apart < 0.5, apart - scores, 9), boxed)
     pairs = [
@@ -125,19 +119,14 @@ def join_heads(given: Records, heads: Floats, scores: Floats, *, whole_picture: 
 
 def reject_strays(people: Records, given: Records) -> Records:
     """Where every person has a box, a head that was found outside them all is false."""
-    left, top, right, bottom = given["body"].T[:, :, None]
-    x, y, _ = people["head"].T
-    boxed = ((x > left) & (x < right) & (y > top) & (y < bottom)).any(0)
     judged = people.copy()
-    judged["score"] *= boxed | np.isfinite(people["body"][:, 0])
+    judged["score"] *= inside(people["head"], given["body"]).any(0) | np.isfinite(people["body"][:, 0])
     return judged
 
 
 def add_false_heads(people: Records, heads: Floats, scores: Floats) -> Records:
     """Add, with score 0, the heads that the small network believes in and nobody else does."""
     possible = people["head"][people["score"] >= DOUBT_SCORE / 2]
-    left, top, right, bottom = people["body"][np.isnan(people["head"][:, 0])].T[:, :, None]
-    x, y, _ = heads.T
-    on_somebody = ((x > left) & (x < right) & (y > top) & (y < bottom)).any(0)  # whose head is unlabelled
+    on_somebody = on_unlabelled(people, heads)
     false = (scores > 0.12) & ~(apart_sizes(possible, heads) <= 0.7).any(0) & ~on_somebody
     return np.concatenate([people, _as_people(heads[false], np.zeros(false.sum()))])

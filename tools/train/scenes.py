@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.arrays import Bools, Image
+from edge.arrays import Bools, Floats, Image
 from edge.vision.crops import Pyramid
+from edge.vision.matching import inside
 from edge.vision.names import CLASSES, KEYPOINTS
 
 Records = NDArray[Any]  # of PERSON
@@ -42,6 +43,11 @@ def blank_people(count: int) -> Records:
 def with_head(people: Records) -> Records:
     sure: Records = people[np.isfinite(people["head"][:, 0]) & (people["score"] >= SURE_SCORE)]
     return sure
+
+
+def on_unlabelled(people: Records, heads: Floats) -> Bools:
+    """Which of `heads` lie on somebody whose own head is unlabelled."""
+    return np.asarray(inside(heads, people["body"][np.isnan(people["head"][:, 0])]).any(0))
 
 
 @dataclass

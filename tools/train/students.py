@@ -135,6 +135,7 @@ def unpack(work: Path, engines: Path) -> None:
 def self_teach(run: Run) -> None:
     """Without a GPU for the teachers, the two networks themselves label what the sets do not."""
     detect = trained(run.work, Detect).to(DEVICE, memory_format=torch.channels_last)
+    pose = trained(run.work, Pose) if weights_path(run.work, Pose).exists() else None
     for name in _SETS[:-1]:
         scenes = load_set(run.work, name, "given")
         found = find_heads(detect, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
@@ -143,10 +144,8 @@ def self_teach(run: Run) -> None:
             scene.people = (
                 reject_strays(people, scene.people) if name == "coco" and scene.complete else people
             )
-        if weights_path(run.work, Pose).exists():
-            label_poses(
-                trained(run.work, Pose).to(DEVICE, memory_format=torch.channels_last), name, scenes, 1
-            )
+        if pose:
+            label_poses(pose.to(DEVICE, memory_format=torch.channels_last), name, scenes, 1)
         save_labels(run.work, name, "taught", [scene.people for scene in scenes], np.ones(len(scenes), bool))
 
 
