@@ -66,6 +66,17 @@ def _heads_of_poses(points: Floats) -> Floats:
     return np.column_stack([centres, np.median(spans, 0).clip(1)])
 
 
+def find_poses(pose: Yolo, image: Image, floor: float) -> tuple[Floats, Floats, Floats]:
+    """Heads, the model's own scores, and keypoints, best first."""
+    _, poses, shrink = _detections(pose, image, np.s_[4:5], floor)
+    points = poses[:, 1:].reshape(len(poses), 17, 3)[:, : len(KEYPOINTS)] * (shrink, shrink, 1)
+    return _heads_of_poses(points), poses[:, 0], points
+
+
+def our_scores(scores: Floats) -> Floats:
+    return np.interp(scores, _THEIR_SCORES, _OUR_SCORES)
+
+
 def read_with_own_models(own: OwnModels, image: Image, min_score: float) -> People:
     floor = float(np.interp(min_score, _OUR_SCORES, _THEIR_SCORES))
     boxes, scores, _ = _detections(own.behaviours, image, np.s_[4:], max(floor, 1e-3))
@@ -73,15 +84,13 @@ def read_with_own_models(own: OwnModels, image: Image, min_score: float) -> Peop
     boxes, scores = boxes[wanted], scores[wanted]
     heads, keypoints = _heads_of_boxes(boxes), np.zeros((len(boxes), len(KEYPOINTS), 3))
     if own.pose:
-        _, poses, shrink = _detections(own.pose, image, np.s_[4:5], _USUAL_SCORE)
-        points = poses[:, 1:].reshape(len(poses), 17, 3)[:, : len(KEYPOINTS)] * (shrink, shrink, 1)
-        posed = _heads_of_poses(points)
-        rows = in_boxes(posed, poses[:, 0], boxes)
+        posed, pose_scores, points = find_poses(own.pose, image, _USUAL_SCORE)
+        rows = in_boxes(posed, pose_scores, boxes)
         found = rows != NOBODY
         heads[found], keypoints[found] = posed[rows[found]], points[rows[found]]
     return People(
         heads=heads,
-        scores=np.interp(scores.max(1), _THEIR_SCORES, _OUR_SCORES),
+        scores=our_scores(scores.max(1)),
         readable=np.ones(len(boxes), bool),
         keypoints=keypoints,
         classes=_classes(scores, own.classes),

@@ -13,7 +13,8 @@ from edge.inference.manifest import SHIPPED, load_manifest
 from edge.messages.types import Backend
 from edge.vision.crops import CROP_WH
 from edge.vision.reading import read_picture_fully
-from tools.evaluate.pictures import TESTS, Mistakes, expression_accuracy
+from tools.evaluate.peer import Peer
+from tools.evaluate.pictures import TESTS, Mistakes, Reader, expression_accuracy
 
 _SHEET_COLUMNS = 16
 
@@ -51,19 +52,22 @@ def main() -> None:
         "--readers", nargs="+", choices=list(GRAPHS), default=["cpu-int8", "tensorrt-int8", "cpu-float"]
     )
     parser.add_argument("--sheet", type=Path, help="write the first reader's worst mistakes to this picture")
+    parser.add_argument("--peer", type=Path, help="add the stock stack, from tools.bench.export_peer")
     args = parser.parse_args()
     if args.sheet and args.split == "test":
         parser.error("--sheet needs --split validation: the test pictures are for reporting only")
-    readers = [
-        partial(read_picture_fully, _on_cpu(backend, args.engines), min_score=0.05)
+    readers: dict[str, Reader] = {
+        backend: partial(read_picture_fully, _on_cpu(backend, args.engines), min_score=0.05)
         for backend in args.readers
-    ]
+    }
+    if args.peer:
+        readers["peer"] = Peer(args.peer)
     mistakes = [Mistakes() for _ in readers]
-    print(f"| {args.split} | {' | '.join(args.readers)} |\n|---|{'---|' * len(readers)}")
+    print(f"| {args.split} | {' | '.join(readers)} |\n|---|{'---|' * len(readers)}")
     for name in filter(TESTS.__contains__, args.only):
         runs = [
             TESTS[name](read, args.data, args.split, kept)
-            for read, kept in zip(readers, mistakes, strict=True)
+            for read, kept in zip(readers.values(), mistakes, strict=True)
         ]
         for figures in zip(*runs, strict=True):
             print(f"| {figures[0][0]} | {' | '.join(f'{value:.3f}' for _, value in figures)} |", flush=True)

@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
-from xml.etree import ElementTree
 
 import numpy as np
 
-from edge.arrays import Floats, Image
+from edge.arrays import Floats, Image, Ints
 from edge.capture.frames import read_picture
 from edge.inference.engine import POSE_BATCH, Engine
 from edge.ops.measures import average_precision
 from edge.vision.crops import Pyramid, cut
 from edge.vision.heads import apart_sizes
 from edge.vision.matching import NOBODY, in_boxes, match
-from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES
+from edge.vision.names import ACTS, BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.people import PRESENT_SCORE, People
 from tools.evaluate.measures import centre_hits, f1
 from tools.train import sets
+from tools.train.scenes import Records
 
 Split = Literal["test", "validation"]
 Reader = Callable[[Image], People]
@@ -39,12 +39,7 @@ class Mistakes:
 
 
 def _scut_boxes(data: Path, picture: Path) -> Floats:
-    root = ElementTree.parse(data / "scut-head/Annotations" / f"{picture.stem}.xml")
-    sides = [
-        [float(box.findtext(side, "")) for side in ("xmin", "ymin", "xmax", "ymax")]
-        for box in root.iter("bndbox")
-    ]
-    return np.reshape(sides, (-1, 4))
+    return sets.voc_boxes(data / "scut-head/Annotations" / f"{picture.stem}.xml")[0]
 
 
 def scut_pictures(data: Path, part: str, split: Split) -> Iterator[tuple[Image, Floats]]:
@@ -136,24 +131,59 @@ def behaviours(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Fi
     yield "AP, writing among heads down", class_ap(truths["writing"], guesses["writing"])
 
 
+def other_rooms(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures:
+    """The only validation from rooms outside training. Its labels are a model's."""
+    if split == "test":
+        return
+    table = np.genfromtxt(
+        Path(__file__).with_name("other_rooms.csv"),
+        None,
+        delimiter=",",
+        names=True,
+        encoding=None,
+        filling_values=-1,
+    )
+    guesses = np.full((len(table), len(CLASSES)), np.nan)
+    heads = np.column_stack([table[name] for name in ("x_px", "y_px", "size_px")])
+    for picture in np.unique(table["picture"]):
+        people = read(read_picture(data / f"scut-head/JPEGImages/{picture}.jpg"))
+        marked = np.flatnonzero(table["picture"] == picture)
+        rows = _nearest(heads[marked], people)
+        guesses[marked[rows != NOBODY]] = people.classes[rows[rows != NOBODY]]
+    for name in ("look_down", *ACTS):
+        truths, guess = np.where(table[name] < 0, np.nan, table[name]), guesses[:, CLASSES.index(name)]
+        yield f"AP, {name}, in other rooms", class_ap(truths, guess)
+        known = np.isfinite(truths)
+        yield (
+            f"F1 at 0.5, {name}, in other rooms",
+            f1(guess[known] > 0.5, truths[known] == 1, int(np.nansum(truths))),
+        )
+
+
+def _nearest(heads: Floats, people: People) -> Ints:
+    return match(apart_sizes(heads, people.heads) + 1 - people.scores, 1.5)
+
+
+def _posed(data: Path, split: Split) -> Iterator[tuple[Image, Records]]:
+    if split == "test":
+        return ((read_picture(path), people) for path, people, held_out in sets.coco_people(data) if held_out)
+    return ((image, people) for image, people, held_out in sets.small_coco_people(data) if held_out)
+
+
 def keypoints(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures:
-    right: list[bool] = []
-    for path, labelled, held_out in sets.coco_people(data) if split == "test" else ():
-        wanted = labelled[labelled["head"][:, 2] >= 20]
-        if held_out and len(wanted):
-            people = read(read_picture(path))
-            for person, row in zip(
-                wanted, match(apart_sizes(wanted["head"], people.heads) + 1 - people.scores, 1.5), strict=True
-            ):
-                known = np.isfinite(person["keypoints"][:, 0])
-                read_px = np.inf if row == NOBODY else people.keypoints[row, known, :2]
-                # PCKh's unit is 0.6 of the head box's diagonal.
-                right += (
-                    np.hypot(*(person["keypoints"][known, :2] - read_px).T)
-                    <= 0.5 * 0.6 * 1.43 * person["head"][2]
-                ).tolist()
-    if right:
-        yield "Keypoints, PCKh@0.5", float(np.mean(right))
+    errors = []
+    for image, labelled in _posed(data, split):
+        if len(wanted := labelled[labelled["head"][:, 2] >= 20]):
+            people = read(image)
+            for person, row in zip(wanted, _nearest(wanted["head"], people), strict=True):
+                read_px = np.full(2, 1e9) if row == NOBODY else people.keypoints[row, :, :2]
+                errors.append(np.hypot(*(person["keypoints"][:, :2] - read_px).T) / person["head"][2])
+    known = np.isfinite(errors)
+    right = np.array(errors) <= 0.5 * 0.6 * 1.43  # PCKh's unit is 0.6 of the head box's diagonal
+    yield "Keypoints, PCKh@0.5", float(right[known].mean())
+    for joint in ("shoulder", "elbow", "wrist"):
+        pair = [name.endswith(joint) for name in KEYPOINTS]
+        yield f"PCKh@0.5, {joint}s", float(right[known & pair].mean())
 
 
 def details(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures:
@@ -171,7 +201,7 @@ def details(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figur
         )
 
 
-TESTS = {test.__name__: test for test in (heads, empty_rooms, behaviours, keypoints, details)}
+TESTS = {test.__name__: test for test in (heads, empty_rooms, behaviours, other_rooms, keypoints, details)}
 
 
 def expression_accuracy(engine: Engine, data: Path, split: Split) -> float:

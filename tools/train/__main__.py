@@ -33,6 +33,7 @@ def main() -> None:
             "teach-heads",
             "teach-pose",
             "self-teach",
+            "teach-arms",
             "detect",
             "pose",
             "mine",
@@ -74,6 +75,11 @@ def main() -> None:
         from tools.train.export import export  # needs the daemon's own dependencies
 
         export(args.work, args.engines)
+    elif args.step == "teach-arms":
+        from tools.train.landmarks import teach_arms  # needs LiteRT
+
+        for name in students.REAL_SETS:
+            teach_arms(run, name)
     elif args.step.startswith("teach"):
         from tools.train import teachers  # needs transformers
 

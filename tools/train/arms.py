@@ -17,6 +17,7 @@ Arm = tuple[Scene, Floats]  # with its shoulder, elbow and wrist in the picture
 LEFT_ARM = np.array([KEYPOINTS.index(f"left_{joint}") for joint in ("shoulder", "elbow", "wrist")])
 _HAND_FOREARMS = 0.5  # how far a hand reaches past its wrist
 _LEAST_HEAD_PX = 16
+_KINDS = {"raised": 0.27, "upright": 0.33, "at the chin": 0.18, "lowered": 0.12, "a neighbour's": 0.1}
 
 
 def arms_in(scenes: list[Scene], *, upright: bool) -> list[Arm]:
@@ -45,13 +46,17 @@ def random_arm(rng: np.random.Generator, shoulder: Floats) -> tuple[Floats, bool
     def forearm(angle_rad: float) -> Floats:
         return length * np.array([np.sin(angle_rad), -np.cos(angle_rad)])
 
-    kind = rng.choice(["raised", "at the face", "lowered", "a neighbour's"], p=(0.45, 0.27, 0.18, 0.1))
+    kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
     if kind == "raised":  # from straight up, down to an elbow that rests on the desk
         elbow = np.array([rng.uniform(0.7, 1.25), rng.uniform(-0.4, 0.3 + 1.2 * length)])
         wrist = np.maximum(elbow + forearm(rng.normal(0, 0.2)), (0.65, -9))
-    elif kind == "at the face":
-        wrist = np.array([rng.uniform(0, 0.45), rng.uniform(0.45, 1)])
-        elbow = wrist - forearm(rng.uniform(-0.9, -0.1))
+    elif kind == "upright":  # as young pupils do it: from a high camera, the hand may cover part of the face
+        length = rng.uniform(0.6, 0.95)
+        wrist = np.array([rng.uniform(0.2, 0.85), rng.uniform(-0.15, 0.45)])
+        elbow = wrist - forearm(rng.normal(0, 0.12))
+    elif kind == "at the chin":
+        wrist = np.array([rng.uniform(0, 0.4), rng.uniform(0.7, 1.15)])
+        elbow = wrist - forearm(rng.uniform(-0.9, -0.15))
     elif kind == "lowered":
         elbow = np.array([rng.uniform(0.8, 1.4), rng.uniform(1.5, 2.1)])
         wrist = elbow + forearm(rng.uniform(1.4, 5))
@@ -59,7 +64,8 @@ def random_arm(rng: np.random.Generator, shoulder: Floats) -> tuple[Floats, bool
         elbow = np.array([rng.uniform(1.7, 2.3), rng.uniform(-0.5, 2)])
         wrist = elbow + forearm(rng.normal(0, 0.2))
         shoulder = (elbow + rng.uniform(0.4, 0.9, 2)) * outwards
-    return np.array([shoulder, elbow * outwards, wrist * outwards]), kind == "raised", kind != "a neighbour's"
+    offsets = np.array([shoulder, elbow * outwards, wrist * outwards])
+    return offsets, kind in ("raised", "upright"), kind != "a neighbour's"
 
 
 def paste_arm(crop: Image, arm: Arm, offsets: Floats, zoom: float, rng: np.random.Generator) -> Image:
@@ -67,7 +73,7 @@ def paste_arm(crop: Image, arm: Arm, offsets: Floats, zoom: float, rng: np.rando
     scene, source = arm[0], arm[1] @ (1, 1j)
     target, grid = offsets @ (1, 1j), offset_grid(zoom).view(np.complex64)[..., 0]
     gain = np.clip((crop.mean() / max(scene.picture.shrunk(16)[0].mean(), 1)) ** 0.6, 0.4, 1.6)
-    radius = rng.uniform(0.15, 0.24)
+    radius = rng.uniform(0.12, 0.22)
     for bone, reach in ((0, 1), (1, 1 + _HAND_FOREARMS)):
         length = target[bone + 1] - target[bone]
         along = (grid - target[bone]) / length

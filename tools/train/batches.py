@@ -73,16 +73,23 @@ def degrade(pixels: Tensor, strength: float) -> Tensor:
     def sometimes(chance: float) -> Tensor:
         return (between(0, 1) < chance * strength).float()
 
+    def some(chance: float) -> Tensor:
+        return sometimes(chance).flatten().nonzero()[:, 0]
+
     x = torch.lerp(x.mean(1, keepdim=True), x, between(0.5, 1.4) * (1 - sometimes(0.12)))
-    x = torch.lerp(x, x.flip(1), sometimes(0.04)).clamp(1e-4, 1) ** (between(-0.5, 0.6) * strength).exp()
-    gain = (between(-0.35, 0.35) + between(-0.12, 0.12, 3) - sometimes(0.15) * between(0, 1.2)).exp()
-    x = torch.lerp(x * gain, between(0.3, 1), sometimes(0.2) * between(0, 0.45))  # the veil of a backlit lens
-    soft = functional.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
-    x = torch.lerp(x, soft, sometimes(0.3) * between(0, 1) - sometimes(0.25) * between(0, 2))
-    x = x + torch.randn_like(x[:, :1]) * sometimes(0.4) * between(0, 0.035)
-    if x.shape[2] % 8 == x.shape[3] % 8 == 0:
-        x = _compress(x, 1e-3 + sometimes(0.4) * between(0, 0.12))
-    return (x.clamp(0, 1) * 255).permute(0, 2, 3, 1).contiguous()
+    rows = some(0.04)
+    x[rows] = x[rows].flip(1)
+    x.clamp_(1e-4, 1).log_().mul_((between(-0.5, 0.6) * strength).exp()).exp_()
+    x *= (between(-0.35, 0.35) + between(-0.12, 0.12, 3) - sometimes(0.15) * between(0, 1.2)).exp()
+    x.lerp_(between(0.3, 1), sometimes(0.2) * between(0, 0.45))  # the veil of a backlit lens
+    rows = some(0.5)
+    soft = functional.avg_pool2d(x[rows], 3, 1, 1, count_include_pad=False)
+    x[rows] = torch.lerp(x[rows], soft, between(-1.5, 1.2).clamp(max=1)[rows])
+    rows = some(0.4)
+    x[rows] += torch.randn_like(x[rows, :1]) * between(0, 0.035)[rows]
+    if x.shape[2] % 8 == x.shape[3] % 8 == 0 and len(rows := some(0.4)):
+        x[rows] = _compress(x[rows], between(1e-3, 0.12)[rows])
+    return x.clamp_(0, 1).mul_(255).permute(0, 2, 3, 1).contiguous()
 
 
 def _compress(x: Tensor, step: Tensor) -> Tensor:

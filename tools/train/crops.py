@@ -20,22 +20,25 @@ MIRRORED = [
     for name in KEYPOINTS
 ]
 _HAND, _STANDING = CLASSES.index("hand_raised"), CLASSES.index("standing")
+_POINT_WEIGHTS = [3 if name.endswith(("elbow", "wrist")) else 1 for name in KEYPOINTS]  # the hard ones
 _READABLE_PX = 12  # smaller heads teach presence only
 _NO_POINTS = np.full((len(KEYPOINTS), 3), np.nan, np.float32)
 _NO_CLASSES = np.full(len(CLASSES), np.nan, np.float32)
 
 
-def people_in(scenes: list[Scene], *, real: bool = True, showing: str | None = None) -> list[Who]:
-    """The people of the training scenes, those `showing` a class, or the false heads."""
+def people_in(
+    scenes: list[Scene], *, real: bool = True, showing: str | None = None, armed: bool = False
+) -> list[Who]:
+    """The scenes' people, those `showing` a class, those with a labelled wrist, or the false heads."""
     found = []
     for scene in scenes:
         people = scene.people
         wanted = people["score"] >= SURE_SCORE if real else people["score"] < DOUBT_SCORE
-        wanted &= people["head"][:, 2] >= (8 if real else 0)
+        wanted &= people["head"][:, 2] >= (_READABLE_PX if showing or armed else 8 if real else 0)
         if showing:
-            wanted &= (people["classes"][:, CLASSES.index(showing)] > 0.5) & (
-                people["head"][:, 2] >= _READABLE_PX
-            )
+            wanted &= people["classes"][:, CLASSES.index(showing)] > 0.5
+        if armed:
+            wanted &= (people["keypoints"][:, LEFT_ARM[2] : LEFT_ARM[2] + 2, 2] == 1).any(1)
         found += [(scene, int(index)) for index in np.flatnonzero(wanted)]
     return found
 
@@ -48,7 +51,7 @@ class Crops:
     arms: Mix[Arm] | None = None
 
     def __call__(self, rng: np.random.Generator) -> dict[str, Image]:
-        if self.false_heads and rng.random() < 0.25:
+        if self.false_heads and rng.random() < 0.14:
             return self._nobody(self.false_heads, rng)
         scene, index = self.people.pick(rng)
         person = scene.people[index]
@@ -58,7 +61,7 @@ class Crops:
         )
         turn = random_turn(rng)
         to_offsets = np.linalg.inv(turn).T / seen[2]
-        points, classes = _NO_POINTS, _NO_CLASSES.copy()
+        points, classes = _NO_POINTS.copy(), _NO_CLASSES.copy()
         if head[2] >= _READABLE_PX:
             points, classes = (
                 person["keypoints"][MIRRORED if turn[0, 0] < 0 else slice(None)].copy(),
@@ -68,13 +71,13 @@ class Crops:
             points[((points[:, :2] < 0) | (points[:, :2] > CROP_WH)).any(1)] = (np.nan, np.nan, 0)
         correction = [1, *((head[:2] - seen[:2]) @ to_offsets), math.log(head[2] / seen[2])]
         pixels = self._cut(scene, seen, turn, rng)
-        if rng.random() < 0.35:
-            self._hide_body(pixels, classes, rng)
+        if rng.random() < 0.3:
+            self._hide_body(pixels, points, classes, rng)
         if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.3:
             for _ in range(rng.integers(1, 4)):
                 behind, index = self.people.pick(rng)
                 pixels = paste_behind(pixels, behind, behind.people["head"][index], self.zoom, rng)
-        if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.36:
+        if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.25:
             pixels = self._with_arm(self.arms.pick(rng), pixels, points, classes, rng)
         return {
             "pixels": pixels,
@@ -83,13 +86,14 @@ class Crops:
             "classes": classes,
         }
 
-    def _hide_body(self, pixels: Image, classes: Floats, rng: np.random.Generator) -> None:
+    def _hide_body(self, pixels: Image, points: Floats, classes: Floats, rng: np.random.Generator) -> None:
         """Behind a desk or the pupils in front. Someone with little of their body in view is seated."""
         hidden_px, (scene, index) = rng.uniform(5, 30), self.people.pick(rng)
         rows = round(hidden_px * self.zoom)
         front = cut(scene.picture, scene.people["head"][index], random_turn(rng), self.zoom)
         top = rng.choice([round(24 * self.zoom), len(front) - rows])
         pixels[-rows:] = np.roll(front[top : top + rows], rng.integers(front.shape[1]), 1)
+        points[points[:, 1] > CROP_WH[1] - hidden_px] = (np.nan, np.nan, 0)
         classes[_STANDING] *= np.interp(hidden_px, (11, 17), (1, 0))
 
     def _with_arm(
@@ -100,7 +104,7 @@ class Crops:
         if not 0.3 < abs(shoulder[0]) < 1.3:  # unlabelled, or seen from the side
             return pixels
         offsets, raised, own = random_arm(rng, shoulder)
-        if raised and rng.random() < 0.4:
+        if raised and rng.random() < 0.3:
             arm = decoy(arm, rng)
         elif own:
             points[joints] = np.column_stack([offset_to_crop(offsets), np.ones(3)]) if raised else np.nan
@@ -150,7 +154,7 @@ def _yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
 def pose_loss(outputs: dict[str, Tensor], batch: Batch, cells_px: Tensor) -> dict[str, Tensor]:
     head, classes, states = batch["head"], batch["classes"], len(HEAD_STATES)
     points_px, visible = batch["keypoints"][..., :2].nan_to_num(), batch["keypoints"][..., 2]
-    trust = batch["keypoints"][..., 0].isfinite() * visible.nan_to_num(1)
+    trust = batch["keypoints"][..., 0].isfinite() * visible.nan_to_num(1) * visible.new_tensor(_POINT_WEIGHTS)
     bump = (-(points_px[:, :, None] - cells_px).square().sum(3) / 40).softmax(2)
     point_losses = (
         0.25 * (outputs["keypoints"] - points_px).abs().sum(2)
@@ -160,7 +164,7 @@ def pose_loss(outputs: dict[str, Tensor], batch: Batch, cells_px: Tensor) -> dic
     return {
         "person": 2 * _yes_or_no(outputs["head"][:, 0], head[:, 0]),
         "head": 4 * _mean_where_known((outputs["head"] - head.nan_to_num()).abs()[:, 1:], head[:, 1:]),
-        "points": 0.5 * (point_losses * trust).sum() / trust.sum().clamp(min=1),
+        "points": 0.8 * (point_losses * trust).sum() / trust.sum().clamp(min=1),
         "visible": _yes_or_no(outputs["visible"], visible),
         "state": 2 * _mean_where_known(state_losses, classes[:, 0]),
         "acts": 4 * _yes_or_no(outputs["classes"][:, states : states + 2], classes[:, states : states + 2]),

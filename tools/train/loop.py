@@ -58,8 +58,8 @@ def fit(
         for part, rate in rates.items()
         for decays in (True, False)
     ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99))
-    step, spent_s = 0, 0.0
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    forward, step, spent_s = torch.compile(network, dynamic=False), 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, DEVICE, weights_only=True)
         network.load_state_dict(saved["network"])
@@ -80,7 +80,7 @@ def fit(
             )
         pixels = degrade(batch["pixels"], harshness)
         with mixed_precision():
-            outputs = network(pixels)
+            outputs = forward(pixels)
         losses = loss(outputs, batch)
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)

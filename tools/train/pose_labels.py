@@ -18,6 +18,7 @@ from tools.train.scenes import Scene
 
 log = logging.getLogger(__name__)
 _AT_ONCE = 512 if DEVICE.type == "cuda" else 32
+_DOUBT = 0.3 * np.isin(CLASSES, HEAD_STATES)  # sets draw the lines between head states differently
 
 
 @torch.no_grad()
@@ -54,9 +55,8 @@ def label_poses(teacher: nn.Module, name: str, scenes: list[Scene], zoom: float)
             person["keypoints"] = np.where(
                 np.isfinite(person["keypoints"][:, :1]), person["keypoints"], points
             )
-            person["classes"] = np.where(
-                np.isfinite(person["classes"]), 0.7 * person["classes"] + 0.3 * classes, classes
-            )
+            given = person["classes"]
+            person["classes"] = np.where(np.isfinite(given), given + _DOUBT * (classes - given), classes)
     log.info("labelled %d people in %s", len(people), name)
     if name == "rooms" and checks:
         truths, guesses = np.array(checks).transpose(1, 2, 0)

@@ -90,6 +90,11 @@ def save_labels(work: Path, name: str, stage: str, people: list[Records], comple
     np.savez_compressed(work / f"{name}.{stage}.npz", people=joined, complete=complete)
 
 
+def save_taught(work: Path, name: str, scenes: list[Scene]) -> None:
+    complete = np.array([scene.complete for scene in scenes])
+    save_labels(work, name, "taught", [scene.people for scene in scenes], complete)
+
+
 def load_set(work: Path, name: str, stage: str) -> list[Scene]:
     """A set with its labels as `given`, with the teacher's `heads`, or fully `taught`."""
     pyramids, held_out = _pictures(work / f"{name}.pictures.npz")

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -17,6 +18,9 @@ from tools.train.scenes import Packed, Records, blank_people, pack
 
 _CROWD_PEOPLE = 9  # COCO stops boxing people one by one in crowds
 _ROOM_WIDTH_PX = 1600
+_COCO_SIDES_PX = np.arange(640, 199, -1)
+_SMALL_COCO_SCALE = 0.6
+_MEETING_ROWS, _MEETING_SCALE, _MEETING_EVERY = slice(110, 570), 0.75, 3
 _LSP_TO_COCO = {6: 10, 7: 8, 8: 6, 9: 5, 10: 7, 11: 9, 2: 12, 3: 11, 1: 14, 4: 13}
 _SEATED = dict.fromkeys(ACTS + DETAILS[1:], 0.0)
 
@@ -58,6 +62,28 @@ def _yolo_rows(path: Path, columns: int) -> Floats:
     return np.array(words, float).reshape(-1, columns)
 
 
+def voc_boxes(path: Path) -> tuple[Floats, list[str]]:
+    """A Pascal VOC file's boxes, and their names."""
+    marks = list(ElementTree.parse(path).iter("object"))
+    sides = [
+        [float(mark.findtext(f"bndbox/{side}", "")) for side in ("xmin", "ymin", "xmax", "ymax")]
+        for mark in marks
+    ]
+    return np.reshape(sides, (-1, 4)), [mark.findtext("name", "") for mark in marks]
+
+
+def _corners(boxes: Floats, size_wh: Ints) -> Floats:
+    """Of YOLO boxes, in pixels."""
+    corners: Floats = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
+    return corners * np.tile(size_wh, 2)
+
+
+def _set_coco_pose(person: Records, row: Floats, size_wh: Ints) -> None:
+    marks = row[5:].reshape(17, 3)
+    points = np.where(marks[:, 2:] > 0, marks[:, :2] * size_wh, np.nan)
+    _set_pose(person, points, rules.head_from_face(points))
+
+
 def _set_pose(person: Records, points: Floats, head: Floats) -> None:
     upper = points[: len(KEYPOINTS)]
     person["head"] = head
@@ -75,14 +101,9 @@ def coco_people(data: Path) -> Iterator[tuple[Path, Records, bool]]:
         label = f"{path.stem}.txt"
         boxes = _yolo_rows(data / "coco-images/coco/labels" / path.parent.name / label, 5)[:, 1:]
         people = blank_people(len(boxes))
-        people["body"] = np.hstack(
-            [boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]
-        ) * np.tile(size_wh, 2)
+        people["body"] = _corners(boxes, size_wh)
         for row in _yolo_rows(data / "coco-keypoints/labels/val2017" / label, 56):
-            marks = row[5:].reshape(17, 3)
-            points = np.where(marks[:, 2:] > 0, marks[:, :2] * size_wh, np.nan)
-            nearest = abs(boxes - row[1:5]).sum(1).argmin()
-            _set_pose(people[nearest], points, rules.head_from_face(points))
+            _set_coco_pose(people[abs(boxes - row[1:5]).sum(1).argmin()], row, size_wh)
         yield path, people, index % 10 == 0
 
 
@@ -90,6 +111,53 @@ def coco(data: Path) -> Iterator[Packed]:
     for path, people, held_out in coco_people(data):
         complete = len(people) < _CROWD_PEOPLE
         yield pack(read_image(path), people, complete=complete, held_out=held_out, quality=62)
+
+
+def small_coco_people(data: Path) -> Iterator[tuple[Image, Records, bool]]:
+    """More of COCO, from copies squashed to 256 px. A tenth is kept for validation."""
+    for path in sorted((data / "coco-small/data").glob("*resized2014/*.jpg")):
+        number = path.stem.rpartition("_")[2]
+        rows = _yolo_rows(data / f"coco-keypoints/labels/train2017/{number}.txt", 56)
+        marks = rows[:, 5:].reshape(-1, 3)
+        if (marks[:, 2] > 0).sum() < 5:
+            continue
+        # Keypoints were marked on whole pixels, which gives away each side's first length.
+        stray = abs((marks[:, :2, None] * _COCO_SIDES_PX + 0.5) % 1 - 0.5).max(0)
+        size_wh = (_COCO_SIDES_PX[(stray < 0.01).argmax(1)] * _SMALL_COCO_SCALE).astype(int)
+        people = blank_people(len(rows))
+        people["body"] = _corners(rows[:, 1:5], size_wh)
+        for person, row in zip(people, rows, strict=True):
+            _set_coco_pose(person, row, size_wh)
+        image = cv2.resize(read_image(path), size_wh.tolist(), interpolation=cv2.INTER_CUBIC)
+        yield image, people, int(number) % 10 == 0
+
+
+def small_coco(data: Path) -> Iterator[Packed]:
+    for image, people, held_out in small_coco_people(data):
+        yield pack(image, people, complete=False, held_out=held_out, quality=85)
+
+
+def meeting(data: Path) -> Iterator[Packed]:
+    """Adults round a table, in panoramas that box each person and each raised forearm."""
+    for path in sorted((data / "meeting/Annotations").glob("*.xml"))[::_MEETING_EVERY]:
+        boxes, names = voc_boxes(path)
+        boxes = (boxes - np.array([0, _MEETING_ROWS.start] * 2)) * _MEETING_SCALE
+        bodies, arms = (boxes[np.isin(names, kinds)] for kinds in (["person"], ["voting", "speaking"]))
+        if not len(bodies):
+            continue
+        shared_wh = np.minimum(arms[:, None, 2:], bodies[:, 2:]) - np.maximum(
+            arms[:, None, :2], bodies[:, :2]
+        )
+        owners = shared_wh.clip(0).prod(2).argmax(1)
+        people = blank_people(len(bodies))
+        people["body"] = bodies
+        people["classes"] = [
+            _classes({"hand_raised": float(row in owners), "standing": 0.0, "lying": 0.0})
+            for row in range(len(bodies))
+        ]
+        image = read_image(data / f"meeting/JPEGImages/{path.stem}.jpg")[_MEETING_ROWS]
+        image = cv2.resize(image, None, fx=_MEETING_SCALE, fy=_MEETING_SCALE, interpolation=cv2.INTER_AREA)
+        yield pack(image, people, complete=False, held_out=False, quality=85)
 
 
 def lsp(data: Path) -> Iterator[Packed]:
@@ -134,6 +202,12 @@ def actions(data: Path) -> Iterator[Packed]:
         people["body"] = (0, 0, *image.shape[1::-1])
         people["classes"] = _classes(known)
         yield pack(image, people, complete=False, held_out=False, quality=60)
+
+
+def stills(data: Path) -> Iterator[Packed]:
+    """The action stills that came with no label."""
+    for path in sorted((data / "human-actions/data/test").glob("*.jpg")):
+        yield pack(read_image(path), blank_people(0), complete=False, held_out=False, quality=60)
 
 
 def hall(data: Path) -> Iterator[Packed]:
@@ -191,8 +265,11 @@ READERS: dict[str, Callable[[Path], Iterator[Packed]]] = {
     "hall": hall,
     "rooms": rooms,
     "coco": coco,
+    "small-coco": small_coco,
+    "meeting": meeting,
     "lsp": lsp,
     "actions": actions,
+    "stills": stills,
 }
 
 

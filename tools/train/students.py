@@ -1,6 +1,8 @@
 """Trains the two shipped networks on the sets' own labels and the teachers'."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from edge.arrays import Floats
 from edge.vision.heads import CELL_PX
 from edge.vision.names import CLASSES
 from tools.train.arms import arms_in
@@ -24,18 +27,21 @@ from tools.train.tiles import Tiles
 from tools.train.weights import save, trained, weights_path
 
 Network = TypeVar("Network", Detect, Pose)
-_SETS = ("hall", "rooms", "coco", "lsp", "actions", "rendered")
+_PHOTOS = ("coco", "small-coco", "lsp", "actions", "stills")
+REAL_SETS = ("hall", "rooms", "meeting", *_PHOTOS)
 # The long side at which each set is searched for heads, and a tile that covers it with little waste.
 _SEARCH_PX = {
-    "hall": (832,),
-    "rooms": (896,),
-    "coco": (512,),
-    "lsp": (192,),
-    "actions": (160,),
-    "rendered": (704,),
+    "hall": (832, 576),
+    "rooms": (896, 512),
+    "coco": (512, 512),
+    "small-coco": (384, 384),
+    "meeting": (640, 256),
+    "lsp": (192, 192),
+    "actions": (160, 160),
+    "stills": (160, 160),
+    "rendered": (704, 416),
 }
-_SEARCH_TILE_PX = {"hall": 576, "rooms": 512, "coco": 512, "lsp": 192, "actions": 160, "rendered": 416}
-_RATE, _FINE_RATE = 2e-3, 5e-4
+_RATE, _FINE_RATE = 2e-3, 8e-4
 
 
 def _start(run: Run, kind: type[Network]) -> Network:
@@ -56,9 +62,9 @@ def _rates(run: Run, network: Detect | Pose) -> dict[nn.Module, float]:
 
 def training_sets(work: Path) -> dict[str, list[Scene]]:
     """Before any teaching, some sets have no head labelled and so nothing to give."""
-    sets = {name: training_part(load_set(work, name, "taught")) for name in _SETS}
+    sets = {name: training_part(load_set(work, name, "taught")) for name in (*REAL_SETS, "rendered")}
     # Most people in photographs stand and most pupils sit, so a hidden body must not read as standing.
-    for scene in sets["coco"] + sets["lsp"] + sets["actions"]:
+    for scene in chain(*(sets[name] for name in _PHOTOS)):
         shown = torso_shown(scene.people["keypoints"], scene.people["head"])
         scene.people["classes"][:, CLASSES.index("standing")] *= shown
     return {
@@ -77,18 +83,21 @@ def detect_tiles(sets: dict[str, list[Scene]]) -> Tiles:
 
 
 def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
-    shares = {"rooms": 0.2, "hall": 0.07, "coco": 0.24, "lsp": 0.04, "actions": 0.2, "rendered": 0.08}
+    shares = {"rooms": 0.14, "hall": 0.05, "coco": 0.15, "small-coco": 0.1, "meeting": 0.05, "lsp": 0.05}
+    shares |= {"actions": 0.16, "stills": 0.07, "rendered": 0.11}
     groups = [(share, people_in(sets[name])) for name, share in shares.items()]
-    groups += [
-        (0.02, people_in(sets[name], showing="hand_raised"))
-        for name in ("rooms", "rooms", "coco", "lsp", "actions", "rendered")
-    ]
-    standing = {"rooms": 0.015, "rendered": 0.035}
-    groups += [(share, people_in(sets[name], showing="standing")) for name, share in standing.items()]
-    groups += [(0.025, people_in(sets["rooms"], showing=name)) for name in ("look_down", "turn")]
+    groups += [(0.05, people_in(sets[name], armed=True)) for name in _PHOTOS]
+    rare = {
+        "hand_raised": {"rooms": 0.04, "rendered": 0.025} | dict.fromkeys(_PHOTOS, 0.01),
+        "standing": {"rooms": 0.015, "rendered": 0.02},
+        "look_down": {"rooms": 0.025},
+        "turn": {"rooms": 0.025},
+    }
+    for showing, sources in rare.items():
+        groups += [(share, people_in(sets[name], showing=showing)) for name, share in sources.items()]
     false_heads = Mix([(share, people_in(sets[name], real=False)) for name, share in shares.items()])
-    arms = [(0.15, arms_in(sets[name], upright=True)) for name in ("rooms", "coco", "lsp", "actions")]
-    arms.append((0.2, arms_in(sets["coco"], upright=False)))
+    arms = [(0.1, arms_in(sets[name], upright=True)) for name in _PHOTOS]
+    arms += [(0.4, arms_in(sets["meeting"], upright=True)), (0.1, arms_in(sets["coco"], upright=False))]
     return Crops(Mix(groups), false_heads=false_heads, arms=Mix(arms))
 
 
@@ -132,13 +141,18 @@ def unpack(work: Path, engines: Path) -> None:
         save(work, network)
 
 
+def _heads_in(detect: Detect, name: str, scenes: list[Scene]) -> Iterator[tuple[Floats, Floats]]:
+    long_px, tile_px = _SEARCH_PX[name]
+    return find_heads(detect, scenes, (long_px,), tile_px, CELL_PX)
+
+
 def self_teach(run: Run) -> None:
     """Without a GPU for the teachers, the two networks themselves label what the sets do not."""
     detect = trained(run.work, Detect).to(DEVICE, memory_format=torch.channels_last)
     pose = trained(run.work, Pose) if weights_path(run.work, Pose).exists() else None
-    for name in _SETS[:-1]:
+    for name in REAL_SETS:
         scenes = load_set(run.work, name, "given")
-        found = find_heads(detect, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
+        found = _heads_in(detect, name, scenes)
         for scene, (heads, scores) in zip(scenes, found, strict=True):
             people = join_heads(scene.people, heads, scores, whole_picture=name == "actions")
             scene.people = (
@@ -154,7 +168,7 @@ def mine(run: Run) -> None:
     network = trained(run.work, Detect).to(DEVICE)
     for name in ("coco", "hall", "rendered"):  # elsewhere, an unlabelled head may well be real
         scenes = load_set(run.work, name, "taught")
-        found = find_heads(network, scenes, _SEARCH_PX[name], _SEARCH_TILE_PX[name], CELL_PX)
+        found = _heads_in(network, name, scenes)
         people = [
             add_false_heads(scene.people, *heads) if scene.complete else scene.people
             for scene, heads in zip(scenes, found, strict=True)
