@@ -8,6 +8,7 @@ from scipy.cluster.vq import kmeans2
 
 from edge.arrays import Floats, Ints
 from edge.vision.matching import NOBODY, match
+from edge.vision.perspective import expected_sizes, size_plane
 
 _HEAD_M = 0.21
 _LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its line
@@ -31,29 +32,6 @@ class Place:
         return f"R{self.row}C{self.column}"
 
 
-def _size_plane(heads: Floats, size_wh: tuple[int, int]) -> Floats:
-    """Seated heads lie in a plane, so their size is linear in x and y. Gives the three terms."""
-    mean = heads.mean(0)
-    terms = np.column_stack([(heads[:, :2] - mean[:2]) / size_wh[0], np.ones(len(heads))]) / heads[:, 2:]
-    # One row alone says nothing about depth, so lean a little on a usual camera: level, and looking down.
-    prior, usual = np.diag([0.3, 0.02, 0]) / mean[2], np.array([0, 3.5 * mean[2], 0])
-    weights = np.ones(len(heads))
-    for _ in range(6):  # a face on a screen must not tilt the plane
-        plane = np.linalg.lstsq(
-            np.vstack([terms * weights[:, None], prior]), np.append(weights, prior @ usual), rcond=None
-        )[0]
-        weights = 1 / np.hypot(1, (terms @ plane - 1) / 0.12)
-    slopes = plane[:2] / size_wh[0]
-    return np.array([*slopes, plane[2] - slopes @ mean[:2]])
-
-
-def expected_sizes(heads: Floats, size_wh: tuple[int, int]) -> Floats:
-    """The size that a seated head would have at each head's place in the picture."""
-    plane = _size_plane(heads, size_wh)
-    sizes_px: Floats = heads[:, :2] @ plane[:2] + plane[2]
-    return sizes_px
-
-
 def from_camera_m(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     """Metres right of and away from the camera, by each head's own size. It suits someone standing."""
     rays = np.column_stack([heads[:, 0] - size_wh[0] / 2, np.full(len(heads), _FOCAL_WIDTHS * size_wh[0])])
@@ -65,7 +43,7 @@ def birds_eye(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     """Metres right of and away from the camera."""
     if not len(heads):
         return np.empty((0, 2))
-    plane, middle, focal_px = _size_plane(heads, size_wh), np.array(size_wh) / 2, _FOCAL_WIDTHS * size_wh[0]
+    plane, middle, focal_px = size_plane(heads, size_wh), np.array(size_wh) / 2, _FOCAL_WIDTHS * size_wh[0]
     sizes_px = np.clip(expected_sizes(heads, size_wh), heads[:, 2] / 2, heads[:, 2] * 2)
     points_m = (
         np.column_stack([heads[:, :2] - middle, np.full(len(heads), focal_px)]) * _HEAD_M / sizes_px[:, None]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edge.arrays import Bools, Floats, Ints
-from edge.room.plan import expected_sizes
 from edge.room.seats import SETTLE_S, SeatMap, settled_spots
 from edge.room.teacher import Teacher, among_pupils
 from edge.room.tracking import Tracks, rise_sizes, track
 from edge.vision.matching import NOBODY
 from edge.vision.names import ACTS, ARM_JOINTS, CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.people import NO_FACE, People
+from edge.vision.perspective import expected_sizes
 
 _STANDING = CLASSES.index("standing")
 _SEAT_SCORE = 0.7  # a doubtful head may keep a seat, but cannot make one

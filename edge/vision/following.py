@@ -7,9 +7,10 @@ import numpy as np
 from edge.arrays import Floats, Image
 from edge.inference.engines import Engines
 from edge.vision.crops import CROP_WH, Pyramid, cut
+from edge.vision.detection import find_heads
 from edge.vision.heads import apart_sizes
 from edge.vision.people import PRESENT_SCORE, People
-from edge.vision.reading import candidate_floor, find_heads, read_people, read_picture_fully, settled
+from edge.vision.reading import candidate_floor, read_people, read_picture_fully, settled
 
 _DETECT_EVERY_S, _SEARCH_EVERY_S = 2.0, 1.0  # the second while somebody is lost, or may be
 _FOLLOWS_S = 0.4  # between samples further apart, a walker leaves their crop

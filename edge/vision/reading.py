@@ -1,66 +1,25 @@
 """One picture to people: find the heads, then read a crop around each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-import cv2
 import numpy as np
 
 from edge.arrays import Floats, Image
-from edge.inference.engine import MAX_SIDE_PX, POSE_BATCH, Engine
+from edge.inference.engine import POSE_BATCH, Engine
 from edge.inference.engines import Engines
 from edge.inference.site import LinearHead
 from edge.vision.crops import Pyramid, crop_to_offset, cut
+from edge.vision.detection import find_heads
 from edge.vision.faces import with_expressions
 from edge.vision.hands import with_own_hands
-from edge.vision.heads import CELL_PX, distinct, logit, peaks, sigmoid, softmax
+from edge.vision.heads import distinct, logit, sigmoid, softmax
 from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.own_models import read_with_own_models
 from edge.vision.people import NO_FACE, People
+from edge.vision.perspective import with_heights
 
-MAX_HEADS = 400
 READABLE_HEAD_PX = 14
-_DETECT_PIXELS = 1024 * 576
-_MOST_ENLARGEMENT = 2.0
-_STRIDE_PX = 32
-_LARGEST_HEAD_PX = 80  # in the detector's input; larger ones are found in a smaller copy
-_CLOSE_UP_SHRINK = 5
 _FACE_AND_SHOULDERS = KEYPOINTS.index("right_shoulder") + 1
-
-
-def _detect_input(pyramid: Pyramid, scale: float) -> tuple[Image, Floats]:
-    """The picture scaled and padded for the detector, and the exact scale on each axis."""
-    source, factor = pyramid.shrunk(1.1 / scale)
-    width, height = (max(round(side * factor * scale), 1) for side in source.shape[1::-1])
-    image = cv2.resize(source, (width, height))
-    padded = cv2.copyMakeBorder(
-        image, 0, -height % _STRIDE_PX, 0, -width % _STRIDE_PX, cv2.BORDER_CONSTANT, value=(114,) * 3
-    )
-    return padded[None], np.array([width, height]) / source.shape[1::-1] / factor
-
-
-def detect_inputs(pyramid: Pyramid) -> Iterator[tuple[Image, Floats, float]]:
-    """The detector's pixels for the whole picture and then for close-ups, with their scales."""
-    height, width = pyramid.image.shape[:2]
-    full_scale = min(
-        (_DETECT_PIXELS / (height * width)) ** 0.5, _MOST_ENLARGEMENT, (MAX_SIDE_PX - 1) / max(height, width)
-    )
-    for scale in (full_scale, full_scale / _CLOSE_UP_SHRINK):
-        yield *_detect_input(pyramid, scale), scale
-
-
-def find_heads(detect: Engine, pyramid: Pyramid, min_score: float) -> tuple[Floats, Floats]:
-    """Candidate heads and the detector's scores for them, best first."""
-    found: list[Floats] = []
-    for pixels, scale_xy, scale in detect_inputs(pyramid):
-        heads, scores = peaks(detect.run(pixels)["heads"][0], CELL_PX, min_score)
-        wanted = heads[:, 2] * _CLOSE_UP_SHRINK > (_LARGEST_HEAD_PX if found else 0)
-        heads /= (*scale_xy, scale)
-        wanted &= ((heads[:, :2] >= 0) & (heads[:, :2] < pyramid.image.shape[1::-1])).all(1)
-        found.append(np.column_stack([heads, scores])[wanted])
-    both = np.vstack(found)
-    both = both[np.argsort(-both[:, 3])[: 4 * MAX_HEADS]]
-    both = both[distinct(both[:, :3], both[:, 3])[:MAX_HEADS]]
-    return both[:, :3], both[:, 3]
 
 
 def run_pose(pose: Engine, pyramid: Pyramid, heads: Floats, turn: Floats | None = None) -> dict[str, Floats]:
@@ -126,4 +85,4 @@ def read_picture_fully(engines: Engines, image: Image, min_score: float) -> Peop
         return read_with_own_models(engines.own, image, min_score)
     pyramid = Pyramid(image)
     people = read_people(engines, pyramid, *find_heads(engines.detect, pyramid, candidate_floor(min_score)))
-    return settled(people, min_score)
+    return with_heights(settled(people, min_score), (image.shape[1], image.shape[0]))

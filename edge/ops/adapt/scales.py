@@ -15,8 +15,9 @@ from edge.inference.probe import outputs_agree
 from edge.inference.ranges import measure_ranges
 from edge.messages.types import Backend
 from edge.vision.crops import Pyramid, cut
+from edge.vision.detection import detect_input, whole_scale
 from edge.vision.people import PRESENT_SCORE
-from edge.vision.reading import detect_inputs, read_picture_fully
+from edge.vision.reading import read_picture_fully
 
 _LEAST_FRAMES = 4
 
@@ -48,7 +49,7 @@ def recalibrate(exact: Engines, backend: Backend, images: Sequence[Image]) -> li
     for image in images:
         if people := read_picture_fully(exact, image, PRESENT_SCORE):
             pyramid = Pyramid(image)
-            inputs["detect"].append(next(detect_inputs(pyramid))[0])
+            inputs["detect"].append(detect_input(pyramid, whole_scale(image))[0])
             inputs["pose"].append(np.stack([cut(pyramid, head) for head in people.heads[:64]]))
     if len(inputs["pose"]) < _LEAST_FRAMES:
         raise InputError(f"calibrating needs at least {_LEAST_FRAMES} frames with people in them")
