@@ -53,6 +53,23 @@ def test_a_late_arrival_gets_a_seat():
     assert len(lesson.seats) == 20
 
 
+@pytest.mark.parametrize(
+    ("gone_s", "seated_s"), [((30, 38), 120), ((58, 66), 118), ((30, 50), 100), ((112, 120), 112)]
+)
+def test_a_pupil_who_is_hidden_briefly_is_present_and_one_who_leaves_is_not(gone_s, seated_s):
+    scene = Scene(does=lambda seat, t: None if seat == "R2C2" and gone_s[0] <= t < gone_s[1] else set())
+    lesson, _ = replay(scene, 120)
+    assert {seat.label: seat.seated_s for seat in lesson.seats}["R2C2"] == seated_s
+
+
+def test_a_pupil_who_leans_into_the_next_column_pushes_nobody_out_of_their_row():
+    seats = {(row, column): (0.75 * column, row) for row in (1, 2, 3) for column in range(1, 7)}
+    del seats[1, 3], seats[3, 5]
+    seats[3, 4] = (0.75 * 3.45, 2.6)
+    found = places(np.array(list(seats.values()), float))
+    assert [place.row for place in found] == [row for row, _ in seats]
+
+
 def test_a_standing_pupil_keeps_their_seat():
     lesson, _ = replay(
         Scene(does=lambda seat, t: {"standing"} if seat == "R2C2" and 30 < t < 100 else set()), 120

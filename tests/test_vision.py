@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
+from edge.demo.camera import aim
 from edge.demo.classroom import Renderer
 from edge.demo.figure import Figure, Posture, joints, random_look
 from edge.vision.crops import Pyramid, crop_to_offset, cut, offset_to_crop
@@ -9,8 +12,9 @@ from edge.vision.following import Follower
 from edge.vision.hands import with_own_hands
 from edge.vision.heads import apart_sizes
 from edge.vision.names import BEHAVIOURS, KEYPOINTS
+from edge.vision.perspective import with_heights
 from edge.vision.reading import read_picture_fully
-from tests.builders import classroom, heads_of, people_at
+from tests.builders import SIZE_WH, classroom, heads_of, people_at
 
 ROOM = classroom(3, 4)
 CAMERA = ROOM.pupils_camera((1280, 720))
@@ -65,6 +69,29 @@ def test_rendered_pupils_are_found_and_read(engines, renderer):
         assert people.keypoints[row, shoulder, :2] == pytest.approx(
             CAMERA.project(joints(figure).keypoints())[shoulder, :2], abs=0.3 * head[0, 2]
         )
+
+
+def test_a_far_row_with_heads_of_16_px_is_found_once_each_and_in_place(engines):
+    room = replace(classroom(1, 8), first_row_m=12)
+    camera, rng = aim((0, 0, 3), (-2, 8, 1), 94, (1920, 1080)), np.random.default_rng(0)
+    row = [Figure(random_look(rng), Posture(), place) for place in room.seats().values()]
+    heads = heads_of(camera, [joints(figure).head for figure in row])
+    renderer = Renderer(room, camera, rng)
+    people = read_picture_fully(engines, renderer.expose(renderer.paint(row)), 0.5)
+    assert heads[:, 2].mean() == pytest.approx(16, abs=0.5)
+    assert len(people) == len(row)
+    assert apart_sizes(heads, people.heads).min(1).max() < 0.3
+
+
+@pytest.mark.parametrize(("camera_m", "decided"), [(3.2, True), (1.11, False)], ids=["high", "at eye level"])
+def test_in_a_lone_picture_a_high_camera_tells_who_stands(camera_m, decided):
+    room = classroom(4, 5)
+    points_m = [(*place, 1.48 if seat == "R2C3" else 1.11) for seat, place in room.seats().items()]
+    people = people_at(heads_of(room.pupils_camera(SIZE_WH, 0, camera_m), points_m), [set()] * 20)
+    people.classes[:, BEHAVIOURS.index("standing")] = 0.4
+    chances = with_heights(people, SIZE_WH).chance("standing")
+    assert np.flatnonzero(chances > 0.6).tolist() == [7] * decided
+    assert (np.median(chances) < 0.2) == decided
 
 
 def test_a_close_up_is_one_person(engines, renderer):

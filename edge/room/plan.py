@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
@@ -15,6 +16,7 @@ _LINE_SPREAD_M = 0.13  # how far the heads of one row or column stray from its l
 _ROW_PITCH_M, _COLUMN_PITCH_M = 1.0, 0.75  # in a usual room
 _NEAREST_PITCHES = 0.55  # lines are at least this far apart
 _LINE_WORTH = 0.25  # the squared error, in pitches, that a line must save for each of its seats
+_ROW_SHOVE_PITCHES = 0.75  # the columns that rows are first found from may be wrong
 _STIFFNESS = 5.0  # keeps a few seats from bending the lines
 _NEAR_M = 2.0
 _SKEW_DEG = 22.0  # rows and columns this far from square lose all their merit
@@ -114,12 +116,17 @@ def _straightened(across_m: Floats, lines: Ints, along: Floats) -> Floats:
     return straight_m
 
 
-def _settle(across_m: Floats, centres_m: Floats, crossing: Ints) -> tuple[Ints, float]:
-    """K-means in which the seats of one crossing line take different lines. Also the squared error."""
+def _settle(across_m: Floats, centres_m: Floats, crossing: Ints, shove_m: float) -> tuple[Ints, float]:
+    """K-means in which the seats of one crossing line take different lines. Also the squared error.
+
+    Two share a line where parting them would move one by more than `shove_m`.
+    """
     lines, straight_m, along = np.empty(len(across_m), int), across_m, crossing - crossing.mean()
     for _ in range(4):
         for other in np.unique(crossing):
-            lines[crossing == other] = match((straight_m[crossing == other, None] - centres_m) ** 2, np.inf)
+            cost = (straight_m[crossing == other, None] - centres_m) ** 2
+            own = match(cost - cost.min(1, keepdims=True), shove_m**2)
+            lines[crossing == other] = np.where(own == NOBODY, cost.argmin(1), own)
         lines = _ranks(lines)
         straight_m = _straightened(across_m, lines, along)
         centres_m = _centres(straight_m, lines)
@@ -132,15 +139,16 @@ def _pitch(across_m: Floats, crossing: Ints, usual_m: float) -> float:
     return float(np.quantile(steps_m, 0.4).clip(0.4 * usual_m, 3 * usual_m)) if len(steps_m) >= 3 else usual_m
 
 
-def _best_lines(across_m: Floats, crossing: Ints, usual_m: float) -> Ints:
+def _best_lines(across_m: Floats, crossing: Ints, usual_m: float, shove_pitches: float) -> Ints:
     """Tall and short pupils make a far row look like two, so a line must earn its place."""
     pitch_m = _pitch(across_m, crossing, usual_m)
     centres_m = _centres(across_m, _lines(across_m, _NEAREST_PITCHES * pitch_m))
     fullest = across_m[crossing == np.bincount(crossing).argmax()]
     left_over = match((fullest[:, None] - centres_m) ** 2, np.inf) == NOBODY
-    lines, error = _settle(across_m, np.sort(np.append(centres_m, fullest[left_over])), crossing)
+    settle = partial(_settle, across_m, crossing=crossing, shove_m=shove_pitches * pitch_m)
+    lines, error = settle(np.sort(np.append(centres_m, fullest[left_over])))
     while len(centres_m := _centres(across_m, lines)) > len(fullest):
-        fewer = [_settle(across_m, np.delete(centres_m, line), crossing) for line in range(len(centres_m))]
+        fewer = [settle(np.delete(centres_m, line)) for line in range(len(centres_m))]
         costs = (np.array([its_error for _, its_error in fewer]) - error) / np.bincount(lines)
         if costs.min() > _LINE_WORTH * pitch_m**2:
             break
@@ -166,6 +174,6 @@ def places(points_m: Floats) -> list[Place]:
             break
         points_m = points_m * (1, stretch)
     for _ in range(2):
-        rows = _best_lines(depth_m, columns, _ROW_PITCH_M)
-        columns = _best_lines(width_m, rows, _COLUMN_PITCH_M)
+        rows = _best_lines(depth_m, columns, _ROW_PITCH_M, _ROW_SHOVE_PITCHES)
+        columns = _best_lines(width_m, rows, _COLUMN_PITCH_M, np.inf)
     return [Place(row + 1, column + 1) for row, column in zip(rows.tolist(), columns.tolist(), strict=True)]

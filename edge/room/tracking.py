@@ -34,6 +34,15 @@ def rise_sizes(seats: Floats, heads: Floats) -> Floats:
     return (seats[..., 1] - heads[..., 1]) / seats[..., 2]
 
 
+def through_hiding(held: Bools, times_s: Floats, before: Tracks) -> Bools:
+    """(samples, seats) with the short gaps filled: a pupil who is soon seen again was only hidden."""
+    seen_s = np.pad(before.seen_s, (0, held.shape[1] - len(before.seen_s)), constant_values=-np.inf)
+    last_s = np.maximum.accumulate(np.where(held, times_s[:, None], seen_s))
+    next_s = np.minimum.accumulate(np.where(held, times_s[:, None], np.inf)[::-1])[::-1]
+    soon: Bools = next_s - last_s <= _HIDDEN_S
+    return soon
+
+
 def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tuple[Tracks, Ints]:
     """The next tracks, and each seat's row in `people` or NOBODY."""
     last = np.vstack([tracks.heads, seats.heads[len(tracks.heads) :]])

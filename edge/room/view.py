@@ -8,7 +8,7 @@ import numpy as np
 from edge.arrays import Bools, Floats, Ints
 from edge.room.seats import SETTLE_S, SeatMap, settled_spots
 from edge.room.teacher import Teacher, among_pupils
-from edge.room.tracking import Tracks, rise_sizes, track
+from edge.room.tracking import Tracks, rise_sizes, through_hiding, track
 from edge.vision.matching import NOBODY
 from edge.vision.names import ACTS, ARM_JOINTS, CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.people import NO_FACE, People
@@ -28,7 +28,7 @@ class Readings:
     """Samples down, seats across."""
 
     usable: Bools  # (samples,): there was a picture
-    seated: Bools  # (samples, seats): the seat's pupil was there, sitting or standing at it
+    seated: Bools  # (samples, seats): the seat's pupil was there: sitting, standing at it, or briefly hidden
     read: Bools  # (samples, seats): and was readable
     chances: Floats  # (samples, seats, CLASSES), 0 where not read
     heads: Floats  # (samples, seats, 3), in the picture that the seat was read from
@@ -123,10 +123,12 @@ def read_view(
     seats = seats.refined((heads * sitting_s[..., None]).sum(0) / np.maximum(seconds, 1e-9)[:, None], seconds)
     chances[..., _STANDING] = _standing(chances[..., _STANDING], seats.heads, heads)
     before = np.pad(view.restlessness, (0, len(seats) - len(view.restlessness)), constant_values=np.nan)
+    there = through_hiding(seated, times_s, view.tracks) & usable[:, None]
     view = View(seats, tracks, watched_s, np.fmax(before, _restlessness(heads, seated, durations_s)))
-    seated, read = seated & view.pupils, read & view.pupils
+    pupils = view.pupils
+    seated, read = there & pupils, read & pupils
     unseated = [_unplaced(*pair) for pair in zip(samples, rows, strict=True)]
-    teachers = among_pupils(samples, unseated, durations_s, seats.heads[view.pupils], seats.size_wh)
+    teachers = among_pupils(samples, unseated, durations_s, seats.heads[pupils], seats.size_wh)
     return view, replace(
         blank, usable=usable, seated=seated, read=read, chances=chances * read[..., None], teachers=teachers
     )

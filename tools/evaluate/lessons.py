@@ -68,16 +68,24 @@ def timed(windows: list[Window]) -> Iterator[tuple[float, Window, int]]:
             yield window.offset_s + start_s, window, index
 
 
-def _in_right_seat(script: Script, camera: Camera, labels: list[str], windows: list[Window]) -> float:
-    right = []
+def _in_right_seat(script: Script, camera: Camera, labels: list[str], windows: list[Window]) -> Floats:
+    """The shares of pupil-samples held in the right seat, and read there. Hidden pupils are only held."""
+    right, holders = [], dict[str, int]()
     for time_s, window, index in timed(windows):
         truths = camera.project(np.array([joints(figure).head for figure in script.figures(time_s)]))[:, :2]
-        heads = window.readings.heads[index]
         read = np.flatnonzero(window.readings.read[index])
-        apart = apart_sizes(heads[read], truths)
-        whose = {labels[seat]: row.argmin() for seat, row in zip(read, apart, strict=True) if row.min() < 0.6}
-        right += [whose.get(seat) == person for person, seat in enumerate(script.pupils)]
-    return float(np.mean(right))
+        apart = apart_sizes(window.readings.heads[index, read], truths)
+        whose = {
+            labels[seat]: row.argmin() if row.min() < 0.6 else NOBODY
+            for seat, row in zip(read, apart, strict=True)
+        }
+        holders |= whose
+        held = {labels[seat] for seat in np.flatnonzero(window.readings.seated[index])}
+        right += [
+            (seat in held and holders.get(seat) == person, whose.get(seat) == person)
+            for person, seat in enumerate(script.pupils)
+        ]
+    return np.asarray(np.mean(right, 0))
 
 
 def _episodes(script: Script, labels: list[str], windows: list[Window], act: str) -> str:
@@ -96,8 +104,8 @@ def _episodes(script: Script, labels: list[str], windows: list[Window], act: str
 
 
 def rendered(engines: Engines, seed: int, seconds: float, stale_s: float) -> None:
-    print("| Seats | Samples a second | In the right seat | Hands, F1 | Standing, F1 |")
-    print("|---" * 5 + "|")
+    print("| Seats | Samples a second | In the right seat | And read there | Hands, F1 | Standing, F1 |")
+    print("|---" * 6 + "|")
     for number, layout in enumerate(_LAYOUTS):
         rng = np.random.default_rng([seed, number])
         room = replace(random_classroom(rng, layout.rows, layout.columns), first_row_m=layout.first_row_m)
@@ -109,8 +117,8 @@ def rendered(engines: Engines, seed: int, seconds: float, stale_s: float) -> Non
             )
             labels = counter.room.labels()
             episodes = " | ".join(_episodes(script, labels, windows, act) for act in ACTS)
-            seated = _in_right_seat(script, camera, labels, windows)
-            print(f"| {len(room.seats())} | {rate} | {seated:.3f} | {episodes} |", flush=True)
+            held, read = _in_right_seat(script, camera, labels, windows)
+            print(f"| {len(room.seats())} | {rate} | {held:.3f} | {read:.3f} | {episodes} |", flush=True)
 
 
 def stills(images: Iterable[Image]) -> Iterator[Tick]:

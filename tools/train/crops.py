@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -84,6 +85,7 @@ class Crops:
             "head": np.array(correction, np.float32),
             "keypoints": points,
             "classes": classes,
+            "classroom": np.array(scene.classroom),
         }
 
     def _hide_body(self, pixels: Image, points: Floats, classes: Floats, rng: np.random.Generator) -> None:
@@ -137,6 +139,7 @@ class Crops:
                     "head": np.array([0, np.nan, np.nan, np.nan], np.float32),
                     "keypoints": _NO_POINTS,
                     "classes": _NO_CLASSES,
+                    "classroom": np.array(False),
                 }
 
 
@@ -160,13 +163,18 @@ def pose_loss(outputs: dict[str, Tensor], batch: Batch, cells_px: Tensor) -> dic
         0.25 * (outputs["keypoints"] - points_px).abs().sum(2)
         - (bump * outputs["heat"].log_softmax(2)).sum(2) / 2
     )
-    state_losses = -(classes[:, :states].nan_to_num() * outputs["classes"][:, :states].log_softmax(1)).sum(1)
+    # Each half must name the state alone, or looks would do all the work and fail in a new room.
+    by_look, by_layout = (
+        -(classes[:, :states].nan_to_num() * (2 * outputs[half][:, :states]).log_softmax(1)).sum(1)
+        for half in ("by_look", "by_layout")
+    )
     return {
         "person": 2 * _yes_or_no(outputs["head"][:, 0], head[:, 0]),
         "head": 4 * _mean_where_known((outputs["head"] - head.nan_to_num()).abs()[:, 1:], head[:, 1:]),
         "points": 0.8 * (point_losses * trust).sum() / trust.sum().clamp(min=1),
         "visible": _yes_or_no(outputs["visible"], visible),
-        "state": 2 * _mean_where_known(state_losses, classes[:, 0]),
+        "state": 1.5 * _mean_where_known(by_look, classes[:, 0]),
+        "layout": _mean_where_known(by_layout, classes[:, 0].where(batch["classroom"], torch.nan)),
         "acts": 4 * _yes_or_no(outputs["classes"][:, states : states + 2], classes[:, states : states + 2]),
         "details": 2 * _yes_or_no(outputs["classes"][:, states + 2 :], classes[:, states + 2 :]),
     }

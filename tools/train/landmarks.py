@@ -13,7 +13,7 @@ from edge.vision.names import CLASSES, KEYPOINTS
 from tools.train import rules
 from tools.train.crops import MIRRORED, people_in
 from tools.train.loop import Run
-from tools.train.scenes import Records, load_set, save_taught
+from tools.train.scenes import CLASSROOMS, Records, load_set, save_taught
 
 log = logging.getLogger(__name__)
 _SIDE_PX = 256
@@ -99,7 +99,7 @@ def _teach(model: BodyModel, picture: Pyramid, person: Records, by_rule: bool) -
 
 def teach_arms(run: Run, name: str) -> None:
     model, scenes = BodyModel(run.pretrained), load_set(run.work, name, "taught")
-    by_rule = name not in ("rooms", "hall", "meeting")  # those label their own hands
+    by_rule = name not in (*CLASSROOMS, "meeting")  # those label their own hands
     taught = [_teach(model, scene.picture, scene.people[row], by_rule) for scene, row in people_in(scenes)]
     save_taught(run.work, name, scenes)
     log.info("labelled the arms of %d of %d people in %s", sum(taught), len(taught), name)

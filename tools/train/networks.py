@@ -17,6 +17,7 @@ from edge.vision.names import CLASSES, EXPRESSIONS, KEYPOINTS
 
 WIDTHS = (32, 64, 128, 192)
 _PIXEL_SPREAD = 58.0
+_HEAD_AT_PX, _HEAD_PX = 48.0, 31.0  # in a crop
 
 
 def conv_unit(inputs: int, outputs: int, kernel: int | tuple[int, int], padding: int = 0) -> nn.Sequential:
@@ -154,20 +155,26 @@ class Readout(nn.Module):
         self.geometry = nn.Sequential(nn.Linear(3 * points, 96), nn.ReLU(), nn.Linear(96, len(CLASSES)))
         xs, ys = ((torch.arange(side // cell_px) + 0.5) * cell_px for side in CROP_WH)
         self.register_buffer("cells_px", torch.cartesian_prod(ys, xs).flip(1), persistent=False)
+        spreads_px = torch.tensor([[4.0]] * 5 + [[20.0]] * (points - 5))  # a face's points move little
+        self.register_buffer("spreads_px", spreads_px, persistent=False)
 
     def forward(self, grid: Tensor, embedding: Tensor) -> dict[str, Tensor]:
         with torch.autocast(grid.device.type, enabled=False):
             heat = self.heat(grid.float()).flatten(2)
             points_px = heat.softmax(2) @ self.cells_px
             head, visible, classes = self.linear(embedding.float()).split(self.split, 1)
-            layout = torch.cat([points_px.flatten(1) / 16 - 3, visible.sigmoid()], 1).detach()
+            from_head_px = points_px - _HEAD_AT_PX - _HEAD_PX * head[:, None, 1:3]
+            layout = torch.cat([(from_head_px / self.spreads_px).flatten(1), visible.sigmoid()], 1).detach()
+            by_layout = self.geometry(layout)
             return {
                 "head": head,  # a person's logit, then the head's offset and log size in head sizes
                 "keypoints": points_px,
                 "visible": visible,
-                "classes": classes + self.geometry(layout),
+                "classes": classes + by_layout,
                 "embedding": embedding,
                 "heat": heat,
+                "by_look": classes,
+                "by_layout": by_layout,
             }
 
 

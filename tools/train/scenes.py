@@ -28,6 +28,7 @@ PERSON = np.dtype(
         ("classes", "f4", len(CLASSES)),
     ]
 )
+CLASSROOMS = ("hall", "rooms", "rendered")
 SURE_SCORE = 0.35  # a teacher's head is a head from here up
 DOUBT_SCORE = 0.15  # and is not one below here
 
@@ -56,6 +57,7 @@ class Scene:
     people: Records
     complete: bool  # whatever is outside the people's boxes and heads holds no head
     held_out: bool
+    classroom: bool  # its set labels head states
 
 
 @dataclass
@@ -102,7 +104,7 @@ def load_set(work: Path, name: str, stage: str) -> list[Scene]:
     joined = labels["people"]
     people = np.split(joined, np.searchsorted(joined["scene"], np.arange(1, len(pyramids))))
     columns = zip(pyramids, people, labels["complete"], held_out, strict=True)
-    return [Scene(*fields) for fields in columns]
+    return [Scene(*fields, classroom=name in CLASSROOMS) for fields in columns]
 
 
 @cache
