@@ -9,8 +9,8 @@ from edge.errors import InputError
 from edge.inference.manifest import Manifest, NetworkEntry
 
 FILE_NAME = "site-model.json"
-EMBEDDING = 256
-FEATURES = EMBEDDING + 7  # with the geometry that edge.vision.reading adds
+EMBEDDING, GEOMETRY, PLACE_WAVES = 256, 7, 128
+FEATURES = EMBEDDING + GEOMETRY + 2 * PLACE_WAVES
 
 
 class LinearHead(BaseModel):
@@ -22,9 +22,12 @@ class LinearHead(BaseModel):
     bias: float
 
 
-class SiteModel(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
+class _Stamp(BaseModel):
     made_for: str  # the shipped manifest's version
+
+
+class SiteModel(_Stamp):
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
     heads: dict[str, LinearHead] = {}  # by behaviour
     ranges: dict[str, dict[str, tuple[float, float]]] = {}  # by network
 
@@ -39,17 +42,18 @@ class SiteModel(BaseModel):
 def load_site_model(folder: Path, manifest: Manifest) -> SiteModel:
     path = folder / FILE_NAME
     try:
-        site = SiteModel.model_validate_json(path.read_bytes())
+        text = path.read_bytes()
+        made_for = _Stamp.model_validate_json(text).made_for  # first, as other weights have other features
+        if made_for != manifest.version:
+            raise InputError(
+                f"{path}: was made for weights {made_for}, and these are {manifest.version};"
+                " make it again in an empty folder"
+            )
+        return SiteModel.model_validate_json(text)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValidationError:
         raise InputError(f"{path}: not a site model from adapt fit or engines calibrate") from None
-    if site.made_for != manifest.version:
-        raise InputError(
-            f"{path}: was made for weights {site.made_for}, and these are {manifest.version};"
-            " make it again in an empty folder"
-        )
-    return site
 
 
 def site_model_to_extend(folder: Path, manifest: Manifest) -> SiteModel:

@@ -17,6 +17,7 @@ from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.own_models import read_with_own_models
 from edge.vision.people import NO_FACE, People
 from edge.vision.perspective import with_heights
+from edge.vision.site_features import site_features
 
 READABLE_HEAD_PX = 14
 _FACE_AND_SHOULDERS = KEYPOINTS.index("right_shoulder") + 1
@@ -26,23 +27,20 @@ def run_pose(pose: Engine, pyramid: Pyramid, heads: Floats, turn: Floats | None 
     crops = np.stack([cut(pyramid, head, turn) for head in heads])
     batches = [pose.run(crops[start : start + POSE_BATCH]) for start in range(0, len(crops), POSE_BATCH)]
     outputs = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-    # What a fixed camera sees of a seat depends on where it is: a pupil at the side faces the front aslant.
-    (x, y, size), (aside, down) = (
-        heads.T / pyramid.image.shape[1],
-        crop_to_offset(outputs["keypoints"][:, 0]).T,
-    )
-    geometry = np.column_stack([x, y, np.log(size), aside, down, aside * (x - 0.5), abs(x - 0.5)])
-    return outputs | {"features": np.hstack([outputs["embedding"], geometry])}
+    return outputs | {"places": heads / pyramid.image.shape[1]}
 
 
 def class_chances(outputs: Mapping[str, Floats], site_heads: Mapping[str, LinearHead]) -> Floats:
     states = np.s_[:, : len(HEAD_STATES)]
     chances = sigmoid(outputs["classes"])
     chances[states] = softmax(outputs["classes"][states])
+    if not site_heads:
+        return chances
+    features = site_features(outputs)
     for column, name in enumerate(CLASSES):
         if head := site_heads.get(name):
             shipped = head.keep * logit(chances[:, column])
-            chances[:, column] = sigmoid(shipped + outputs["features"] @ head.weights + head.bias).clip(1e-6)
+            chances[:, column] = sigmoid(shipped + features @ head.weights + head.bias).clip(1e-6)
     chances[states] /= chances[states].sum(1, keepdims=True)
     return chances
 

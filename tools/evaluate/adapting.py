@@ -5,20 +5,23 @@ The site models that it fits are thrown away. docs/adapting.md gives the method.
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from edge.arrays import Floats, Ints
+from edge.arrays import Floats, Image, Ints
 from edge.capture.frames import read_picture
 from edge.inference.engines import Engines, open_engines, user_cache
 from edge.inference.site import LinearHead
 from edge.ops.adapt.choosing import Candidate, candidate, choose
 from edge.ops.adapt.fitting import Examples, examples_of, fit_behaviour
 from edge.vision.crops import Pyramid
+from edge.vision.hands import with_own_hands
 from edge.vision.matching import NOBODY, in_boxes
 from edge.vision.names import BEHAVIOURS
+from edge.vision.people import People
+from edge.vision.perspective import with_heights
 from edge.vision.reading import class_chances, read_picture_fully, run_pose
 from tools.evaluate.pictures import class_ap
 from tools.train import sets
@@ -31,31 +34,28 @@ class _Frame:
     candidate: Candidate
     examples: Examples
     truths: Floats  # of every labelled pupil
-    rows: Ints  # each one's row in `outputs`, or NOBODY
+    rows: Ints  # each one's row in `people`, or NOBODY
+    people: People
     outputs: dict[str, Floats]
 
+    def guesses(self, heads: dict[str, LinearHead]) -> Floats:
+        people = with_own_hands(replace(self.people, classes=class_chances(self.outputs, heads)))
+        classes = with_heights(people, self.candidate.size_wh).classes
+        return np.where((self.rows == NOBODY)[:, None], np.nan, classes[self.rows])
 
-def _frame(engines: Engines, path: Path, boxes: Floats, truths: Floats) -> _Frame | None:
-    image = read_picture(path)
+
+def _frame(engines: Engines, image: Image, boxes: Floats, truths: Floats) -> _Frame | None:
     names = [BEHAVIOURS[np.nanargmax(truth)] for truth in truths]
-    seen, examples = (
-        candidate(engines, path.name, image),
-        examples_of(engines, [(image, boxes, names)], BEHAVIOURS),
-    )
+    seen, examples = candidate(engines, "", image), examples_of(engines, [(image, boxes, names)], BEHAVIOURS)
     if not seen or not examples:
         return None
     people = read_picture_fully(engines, image, 0.05)
     outputs = run_pose(engines.pose, Pyramid(image), people.heads)
-    return _Frame(seen, examples, truths, in_boxes(people.heads, people.scores, boxes), outputs)
+    return _Frame(seen, examples, truths, in_boxes(people.heads, people.scores, boxes), people, outputs)
 
 
 def _mean_ap(frames: Sequence[_Frame], heads: dict[str, LinearHead]) -> float:
-    guesses = np.vstack(
-        [
-            np.where((frame.rows == NOBODY)[:, None], np.nan, class_chances(frame.outputs, heads)[frame.rows])
-            for frame in frames
-        ]
-    )
+    guesses = np.vstack([frame.guesses(heads) for frame in frames])
     truths = np.vstack([frame.truths for frame in frames])
     return float(
         np.mean([class_ap(truths[:, column], guesses[:, column]) for column in range(len(BEHAVIOURS))])
@@ -74,15 +74,12 @@ def _taught(frames: Sequence[_Frame]) -> dict[str, LinearHead]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.evaluate.adapting")
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
-    labelled = [
-        (path, people)
-        for path, people, _ in sets.room_people(parser.parse_args().data, "blue")
-        if len(people)
-    ]
+    labelled = sets.room_people(parser.parse_args().data, "blue")
     with open_engines("auto", user_cache()) as engines:
         read = (
-            _frame(engines, path, people["body"], people["classes"][:, : len(BEHAVIOURS)])
-            for path, people in labelled
+            _frame(engines, read_picture(path), people["body"], people["classes"][:, : len(BEHAVIOURS)])
+            for path, people, _ in labelled
+            if len(people)
         )
         frames = [frame for frame in read if frame]
     figures: dict[str, list[tuple[float, float]]] = {"by uncertainty": [], "at random": []}

@@ -8,16 +8,17 @@ from scipy.optimize import minimize
 
 from edge.arrays import Bools, Floats, Image, Ints
 from edge.inference.engines import Engines
-from edge.inference.site import EMBEDDING, LinearHead
+from edge.inference.site import EMBEDDING, GEOMETRY, LinearHead
 from edge.ops.measures import average_precision
 from edge.vision.crops import Pyramid
 from edge.vision.heads import logit
 from edge.vision.matching import NOBODY, in_boxes
 from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 from edge.vision.reading import class_chances, read_picture_fully, run_pose
+from edge.vision.site_features import site_features
 
 _MARGIN = 2.0  # in logits. The squared hinge's best answer is then about the log odds
-_PENALTIES = (300.0, 30.0, 3.0)  # on straying from the shipped head, firmest first
+_PENALTY = 4.0  # on straying from the shipped head. A few frames are too few to choose it by
 _FOLDS, _LEAST_EACH_WAY = 5, 3
 _LEAST_SCORE = 0.2  # a labelled box vouches for a doubtful head
 # Each person as seen, and a little zoomed and tilted. Not mirrored, as a room is not symmetric.
@@ -71,22 +72,22 @@ def examples_of(
                     np.full(len(labels), index),
                     np.array([_truths(each, classes) for each in labels.values()]),
                     np.stack([logit(class_chances(view, {})[:, : len(BEHAVIOURS)]) for view in views], 1),
-                    np.stack([view["features"] for view in views], 1),
+                    np.stack([site_features(view) for view in views], 1),
                 )
             )
     return Examples(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
-def _svm(features: Floats, shipped: Floats, truths: Bools, penalty: float) -> Floats:
-    """The weights to add to the shipped logit. The last feature is a constant, whose weight is freer."""
+def _svm(features: Floats, shipped: Floats, truths: Bools) -> Floats:
+    """The weights to add to the shipped logit."""
     signs = np.repeat(np.where(truths, 1.0, -1.0), features.shape[1])
     rows, start = features.reshape(len(signs), -1), shipped.ravel()
-    penalties = np.append(np.full(rows.shape[1] - 1, penalty), 1.0)
+    penalty = _PENALTY * features.shape[1]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         short = np.maximum(_MARGIN - signs * (start + rows @ weights), 0)
-        return float(short @ short + penalties @ weights**2), 2 * (
-            penalties * weights - (short * signs) @ rows
+        return float(short @ short + penalty * weights @ weights), 2 * (
+            penalty * weights - (short * signs) @ rows
         )
 
     return np.asarray(
@@ -108,6 +109,13 @@ def _calibration(margins: Floats, truths: Bools) -> Floats:
     return np.asarray(minimize(loss, [1.0, 0.0], bounds=[(0.2, 5), (None, None)]).x)
 
 
+def _spreads(deviations: Floats) -> Floats:
+    """Gives the embedding, the geometry and the place an equal say. Idle units are not blown up."""
+    embedding, geometry, place = np.split(deviations, [EMBEDDING, EMBEDDING + GEOMETRY])
+    shared = (np.full(len(part), np.linalg.norm(part)) for part in (embedding, place))
+    return np.concatenate([next(shared), geometry * GEOMETRY**0.5, next(shared)]).clip(1e-3)
+
+
 def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
     column = BEHAVIOURS.index(behaviour)
     known = np.isfinite(examples.truths[:, column])
@@ -121,39 +129,23 @@ def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
     folds = np.unique(examples.frames[known], return_inverse=True)[1] % _FOLDS
     if min(positives, negatives) < _LEAST_EACH_WAY or not folds.any():
         return Outcome(behaviour, positives, negatives)
-    mean, spread = raw.mean((0, 1)), raw.std((0, 1))
-    spread[:EMBEDDING] = (
-        np.linalg.norm(spread[:EMBEDDING]) / 4
-    )  # one scale, or its idle units would be blown up
-    spread = spread.clip(1e-3)
+    mean, spread = raw.mean((0, 1)), _spreads(raw.std((0, 1)))
     features = np.concatenate(
-        [(raw - mean) / spread, shipped[..., None] / 4, np.ones((*shipped.shape, 1))], 2
+        [(raw - mean) / spread, shipped[..., None] / 8, np.ones((*shipped.shape, 1))], 2
     )
-
-    def held_out(penalty: float) -> Floats:
-        margins = shipped[:, 0].astype(float)
-        for fold in np.unique(folds):
-            rest = folds != fold
-            moved = features[:, 0] @ _svm(features[rest], shipped[rest], truths[rest], penalty)
-            margins[~rest] += moved[~rest] - moved.mean()  # the folds are ranked together, so share one bias
-        return margins
-
-    before, margins = (
-        average_precision(shipped[:, 0], truths, positives),
-        [held_out(penalty) for penalty in _PENALTIES],
-    )
-    afters = [average_precision(each, truths, positives) for each in margins]
-    best = int(np.argmax(afters))
-    if afters[best] <= before:
-        return Outcome(behaviour, positives, negatives, before, afters[best])
-    (slope, bias), fitted = (
-        _calibration(margins[best], truths),
-        _svm(features, shipped, truths, _PENALTIES[best]),
-    )
+    margins = shipped[:, 0].astype(float)
+    for fold in np.unique(folds):
+        rest = folds != fold
+        moved = features[:, 0] @ _svm(features[rest], shipped[rest], truths[rest])
+        margins[~rest] += moved[~rest] - moved.mean()  # the folds are ranked together, so share one bias
+    before, after = (average_precision(each, truths, positives) for each in (shipped[:, 0], margins))
+    if after <= before:
+        return Outcome(behaviour, positives, negatives, before, after)
+    (slope, bias), fitted = _calibration(margins, truths), _svm(features, shipped, truths)
     weights, constant = fitted[:-2] / spread, fitted[-1] - (features[:, 0] @ fitted).mean()
     head = LinearHead(
-        keep=slope * (1 + fitted[-2] / 4),
+        keep=slope * (1 + fitted[-2] / 8),
         weights=(slope * weights).tolist(),
         bias=slope * (constant - weights @ mean) + bias,
     )
-    return Outcome(behaviour, positives, negatives, before, afters[best], head)
+    return Outcome(behaviour, positives, negatives, before, after, head)
