@@ -106,6 +106,15 @@ def test_only_a_seats_own_pupil_stands_at_it(path, held):
     assert (rows == 0).tolist() == held
 
 
+def test_a_pupil_who_stands_and_covers_the_one_behind_keeps_their_own_seat():
+    seats = SeatMap().with_seats(np.array([[100.0, 300, 40], [100, 245, 38]]))
+    tracks, _ = track(Tracks(), seats, people_at(seats.heads, [set(), set()]), 0)
+    risen, after_image = (100.0, 240, 39), seats.heads[0]
+    tracks, _ = track(tracks, seats, people_at(np.array([risen, after_image]), [{"standing"}, set()]), 0.3)
+    _, rows = track(tracks, seats, people_at(np.array([risen]), [{"standing"}]), 0.6)
+    assert rows.tolist() == [0, -1]
+
+
 def test_two_views_of_one_class_count_it_once_and_cover_for_each_other():
     room = classroom()
     cameras = {"left": room.pupils_camera(SIZE_WH, -1.5), "right": room.pupils_camera(SIZE_WH, 1.5)}

@@ -16,6 +16,7 @@ _RECENT_S = 2.0
 _MAY_STAND = 0.08
 _NEARER_LOG = 0.16  # a head larger than the seat's by about this much is of someone in front of it
 _SAME_PERSON_COST = 0.8
+_UNRISEN_COST = 0.7
 _HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
 
 
@@ -60,7 +61,8 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     # A pupil who has barely moved since the last sample keeps the seat, even when leaning far out of it.
     moved = np.minimum(head_cost(last, people.heads), cost + np.where(standing, 0.2, 1.5))
     cost = np.where(recent[:, None], 0.4 * cost + 0.6 * moved, cost)
-    cost += (nearer / _NEARER_LOG) ** 2
+    # Whoever stands with their head no higher than a seat's has more likely risen in front of it.
+    cost += (nearer / _NEARER_LOG) ** 2 + _UNRISEN_COST * (standing & (rise < _RISE_SIZES[0]))
     cost[(time_s - seen_s > _HIDDEN_S)[:, None] & (standing | (excused > 1))] = np.inf
     # The teacher keeps a track of their own, and so cannot slip into the seat of a pupil whom they hide.
     walking = 0.5 * head_cost(tracks.walkers, people.heads) + np.where(standing, 0, 1.0)
@@ -75,7 +77,7 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
 
     held = rows != NOBODY
     last[held], seen_s[held] = people.heads[rows[held]], time_s
-    was_standing[held] = standing[rows[held]]
+    was_standing[held] = standing[rows[held]] & (rise[held, rows[held]] > _RISE_SIZES[0])
     on_foot = standing.copy()
     on_foot[rows[held]] = False
     unseen = (walker_rows == NOBODY) & (time_s - tracks.walkers_seen_s <= _RECENT_S)

@@ -13,20 +13,31 @@ from edge.vision.detection import find_heads
 from edge.vision.faces import with_expressions
 from edge.vision.hands import with_own_hands
 from edge.vision.heads import distinct, logit, sigmoid, softmax
-from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
+from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.own_models import read_with_own_models
 from edge.vision.people import NO_FACE, People
 from edge.vision.perspective import with_heights
 from edge.vision.site_features import site_features
 
 READABLE_HEAD_PX = 14
+_ACTS = slice(len(HEAD_STATES), len(BEHAVIOURS))
+_DOUBT_LOGIT = 1.5
 _FACE_AND_SHOULDERS = KEYPOINTS.index("right_shoulder") + 1
 
 
-def run_pose(pose: Engine, pyramid: Pyramid, heads: Floats, turn: Floats | None = None) -> dict[str, Floats]:
-    crops = np.stack([cut(pyramid, head, turn) for head in heads])
+def _run(pose: Engine, crops: Image) -> dict[str, Floats]:
     batches = [pose.run(crops[start : start + POSE_BATCH]) for start in range(0, len(crops), POSE_BATCH)]
-    outputs = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def run_pose(pose: Engine, pyramid: Pyramid, heads: Floats, turn: Floats | None = None) -> dict[str, Floats]:
+    """A person whose hand or stance is in doubt is read again in a mirror, and gets the mean of both."""
+    crops = np.stack([cut(pyramid, head, turn) for head in heads])
+    outputs = _run(pose, crops)
+    doubted = (abs(outputs["classes"][:, _ACTS]) < _DOUBT_LOGIT).any(1)
+    if doubted.any():
+        mirrored = _run(pose, np.ascontiguousarray(crops[doubted, :, ::-1]))
+        outputs["classes"][doubted] = (outputs["classes"][doubted] + mirrored["classes"]) / 2
     return outputs | {"places": heads / pyramid.image.shape[1]}
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -60,6 +61,21 @@ def batches(sampler: Sampler, size: int, workers: int) -> Iterator[Batch]:
     )
     for batch in loader:
         yield {name: values.to(DEVICE, non_blocking=True) for name, values in batch.items()}
+
+
+def degraded(source: Iterator[Batch], strength: float) -> Iterator[Batch]:
+    """Works one batch ahead, on a thread of its own."""
+
+    def following() -> Batch:
+        batch = next(source)
+        return batch | {"pixels": degrade(batch["pixels"], strength)}
+
+    batch = following()
+    with ThreadPoolExecutor(1) as pool:
+        while True:
+            ahead = pool.submit(following)
+            yield batch
+            batch = ahead.result()
 
 
 @torch.no_grad()

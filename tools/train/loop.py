@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tools.train.batches import DEVICE, Batch, degrade
+from tools.train.batches import DEVICE, Batch, degraded
 
 log = logging.getLogger(__name__)
 _CHECKPOINT_S = 300
@@ -66,7 +66,7 @@ def fit(
         optimiser.load_state_dict(saved["optimiser"])
         step, spent_s = saved["step"], saved["spent_s"]
     started_s, logged_s, saved_s = time.monotonic() - spent_s, spent_s, spent_s
-    for batch in source:
+    for batch in degraded(source, harshness):
         spent_s = time.monotonic() - started_s
         if spent_s >= minutes * 60:
             break
@@ -78,9 +78,8 @@ def fit(
                 * (1 + math.cos(math.pi * spent_s / minutes / 60))
                 / 2
             )
-        pixels = degrade(batch["pixels"], harshness)
         with mixed_precision():
-            outputs = forward(pixels)
+            outputs = forward(batch["pixels"])
         losses = loss(outputs, batch)
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)

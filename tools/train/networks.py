@@ -187,13 +187,14 @@ class Pose(nn.Module):
             coarse, EMBEDDING, (4, 3)
         )  # not pooled: whose arm it is depends on where it is
         self.context = conv_unit(EMBEDDING, middle, 1)
+        self.limbs = Block(middle, middle, 1)  # traces an arm from the shoulder that the context names
         self.merge = Merge(middle, fine)
         self.readout = Readout(fine, 8)
 
     def forward(self, crops: Tensor) -> dict[str, Tensor]:
         _, fine, middle, coarse = self.trunk(crops)
         whole = self.whole(coarse)
-        return self.readout(self.merge(middle + self.context(whole), fine), whole.flatten(1))
+        return self.readout(self.merge(self.limbs(middle + self.context(whole)), fine), whole.flatten(1))
 
 
 class Expression(nn.Module):
