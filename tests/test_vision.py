@@ -11,6 +11,7 @@ from edge.vision.crops import Pyramid, crop_to_offset, cut, offset_to_crop
 from edge.vision.following import Follower
 from edge.vision.hands import with_own_hands
 from edge.vision.heads import apart_sizes
+from edge.vision.light import unveiled
 from edge.vision.names import BEHAVIOURS, KEYPOINTS
 from edge.vision.perspective import with_heights
 from edge.vision.reading import read_picture_fully
@@ -92,6 +93,13 @@ def test_in_a_lone_picture_a_high_camera_tells_who_stands(camera_m, decided):
     chances = with_heights(people, SIZE_WH).chance("standing")
     assert np.flatnonzero(chances > 0.6).tolist() == [7] * decided
     assert (np.median(chances) < 0.2) == decided
+
+
+def test_a_veil_of_light_comes_off_and_a_clear_picture_is_left_alone():
+    clear = np.random.default_rng(0).integers(0, 256, (320, 320, 3), np.uint8)
+    assert unveiled(clear).image is clear
+    veiled = unveiled(clear // 2 + 128).image
+    assert (veiled.min(), veiled.max()) == (pytest.approx(54, abs=4), 255)
 
 
 def test_a_close_up_is_one_person(engines, renderer):

@@ -9,6 +9,7 @@ from edge.inference.engines import Engines
 from edge.vision.crops import CROP_WH, Pyramid, cut
 from edge.vision.detection import find_heads
 from edge.vision.heads import apart_sizes
+from edge.vision.light import unveiled
 from edge.vision.people import PRESENT_SCORE, People
 from edge.vision.reading import candidate_floor, read_people, read_picture_fully, settled
 
@@ -43,7 +44,7 @@ class Follower:
     def look(self, image: Image, time_s: float) -> People:
         if self._engines.own:  # those read whole pictures only
             return read_picture_fully(self._engines, image, PRESENT_SCORE)
-        pyramid, known = Pyramid(image), self._people
+        pyramid, known = unveiled(image), self._people
         moved = (abs(_thumbs(pyramid, known.heads) - self._thumbs) > _CHANGED_LEVELS).sum(
             1
         ) >= _CHANGED_VALUES

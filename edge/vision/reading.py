@@ -13,6 +13,7 @@ from edge.vision.detection import find_heads
 from edge.vision.faces import with_expressions
 from edge.vision.hands import with_own_hands
 from edge.vision.heads import distinct, logit, sigmoid, softmax
+from edge.vision.light import unveiled
 from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.own_models import read_with_own_models
 from edge.vision.people import NO_FACE, People
@@ -92,6 +93,6 @@ def candidate_floor(min_score: float) -> float:
 def read_picture_fully(engines: Engines, image: Image, min_score: float) -> People:
     if engines.own:
         return read_with_own_models(engines.own, image, min_score)
-    pyramid = Pyramid(image)
+    pyramid = unveiled(image)
     people = read_people(engines, pyramid, *find_heads(engines.detect, pyramid, candidate_floor(min_score)))
     return with_heights(settled(people, min_score), (image.shape[1], image.shape[0]))

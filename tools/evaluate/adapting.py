@@ -16,8 +16,8 @@ from edge.inference.engines import Engines, open_engines, user_cache
 from edge.inference.site import LinearHead
 from edge.ops.adapt.choosing import Candidate, candidate, choose
 from edge.ops.adapt.fitting import Examples, examples_of, fit_behaviour
-from edge.vision.crops import Pyramid
 from edge.vision.hands import with_own_hands
+from edge.vision.light import unveiled
 from edge.vision.matching import NOBODY, in_boxes
 from edge.vision.names import BEHAVIOURS
 from edge.vision.people import People
@@ -50,7 +50,7 @@ def _frame(engines: Engines, image: Image, boxes: Floats, truths: Floats) -> _Fr
     if not seen or not examples:
         return None
     people = read_picture_fully(engines, image, 0.05)
-    outputs = run_pose(engines.pose, Pyramid(image), people.heads)
+    outputs = run_pose(engines.pose, unveiled(image), people.heads)
     return _Frame(seen, examples, truths, in_boxes(people.heads, people.scores, boxes), people, outputs)
 
 

@@ -25,6 +25,12 @@ Split = Literal["test", "validation"]
 Reader = Callable[[Image], People]
 Figures = Iterator[tuple[str, float]]
 _SCUT_EVERY = {"A": 25, "B": 30}
+_LIGHTS: dict[str, Callable[[Image], Floats]] = {
+    "plain": lambda image: image * 1.0,
+    "grey": lambda image: image.mean(2, keepdims=True).repeat(3, 2),
+    "dim": lambda image: image * 0.3,
+    "veiled": lambda image: image * 0.35 + 130,
+}
 _SIZE_BANDS_PX = (0, 16, 24, 40, 10_000)
 
 
@@ -76,6 +82,18 @@ def heads(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures
     sizes_px, found = np.transpose(found_by_size)
     for low, high in pairwise(_SIZE_BANDS_PX):
         yield f"Head recall at 0.5, from {low} px", float(found[(sizes_px >= low) & (sizes_px < high)].mean())
+
+
+def bad_light(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures:
+    """Every third of the same pictures, spoiled by arithmetic."""
+    pictures = [picture for part in _SCUT_EVERY for picture in scut_pictures(data, part, split)][::3]
+    for name, spoil in _LIGHTS.items():
+        found = 0
+        for image, boxes in pictures:
+            noise = np.random.default_rng(0).normal(0, 2, (*image.shape[:2], 1))
+            people = read((spoil(image) + noise).clip(0, 255).astype(np.uint8))
+            found += (centre_hits(people.heads[people.scores >= PRESENT_SCORE], boxes) >= 0).sum()
+        yield f"Head recall at 0.5, {name}", found / sum(len(boxes) for _, boxes in pictures)
 
 
 def empty_rooms(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figures:
@@ -201,7 +219,10 @@ def details(read: Reader, data: Path, split: Split, mistakes: Mistakes) -> Figur
         )
 
 
-TESTS = {test.__name__: test for test in (heads, empty_rooms, behaviours, other_rooms, keypoints, details)}
+TESTS = {
+    test.__name__: test
+    for test in (heads, bad_light, empty_rooms, behaviours, other_rooms, keypoints, details)
+}
 
 
 def expression_accuracy(engine: Engine, data: Path, split: Split) -> float:

@@ -10,7 +10,7 @@ from scipy.special import entr
 
 from edge.arrays import Floats, Image
 from edge.inference.engines import Engines
-from edge.vision.crops import Pyramid
+from edge.vision.light import unveiled
 from edge.vision.names import BEHAVIOURS
 from edge.vision.people import PRESENT_SCORE, People
 from edge.vision.reading import read_picture_fully, run_pose
@@ -39,7 +39,7 @@ def candidate(engines: Engines, name: str, image: Image) -> Candidate | None:
     if not (people := people[people.readable]):
         return None
     jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
-    embeddings = run_pose(engines.pose, Pyramid(image), people.heads)["embedding"]
+    embeddings = run_pose(engines.pose, unveiled(image), people.heads)["embedding"]
     return Candidate(name, jpeg, (image.shape[1], image.shape[0]), people, embeddings)
 
 

@@ -10,8 +10,8 @@ from edge.arrays import Bools, Floats, Image, Ints
 from edge.inference.engines import Engines
 from edge.inference.site import EMBEDDING, GEOMETRY, LinearHead
 from edge.ops.measures import average_precision
-from edge.vision.crops import Pyramid
 from edge.vision.heads import logit
+from edge.vision.light import unveiled
 from edge.vision.matching import NOBODY, in_boxes
 from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 from edge.vision.reading import class_chances, read_picture_fully, run_pose
@@ -65,7 +65,7 @@ def examples_of(
                     labels.setdefault(row, set()).add(names[box])
         if labels:
             views = [
-                run_pose(engines.pose, Pyramid(image), people.heads[list(labels)], turn) for turn in _VIEWS
+                run_pose(engines.pose, unveiled(image), people.heads[list(labels)], turn) for turn in _VIEWS
             ]
             parts.append(
                 (

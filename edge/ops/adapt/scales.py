@@ -14,8 +14,9 @@ from edge.inference.manifest import SHIPPED, load_network
 from edge.inference.probe import outputs_agree
 from edge.inference.ranges import measure_ranges
 from edge.messages.types import Backend
-from edge.vision.crops import Pyramid, cut
+from edge.vision.crops import cut
 from edge.vision.detection import detect_input, whole_scale
+from edge.vision.light import unveiled
 from edge.vision.people import PRESENT_SCORE
 from edge.vision.reading import read_picture_fully
 
@@ -48,7 +49,7 @@ def recalibrate(exact: Engines, backend: Backend, images: Sequence[Image]) -> li
     inputs: dict[str, list[Image]] = {"detect": [], "pose": []}
     for image in images:
         if people := read_picture_fully(exact, image, PRESENT_SCORE):
-            pyramid = Pyramid(image)
+            pyramid = unveiled(image)
             inputs["detect"].append(detect_input(pyramid, whole_scale(image))[0])
             inputs["pose"].append(np.stack([cut(pyramid, head) for head in people.heads[:64]]))
     if len(inputs["pose"]) < _LEAST_FRAMES:
