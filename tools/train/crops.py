@@ -69,7 +69,6 @@ class Crops:
                 person["classes"].copy(),
             )
             points[:, :2] = offset_to_crop((points[:, :2] - seen[:2]) @ to_offsets)
-            points[((points[:, :2] < 0) | (points[:, :2] > CROP_WH)).any(1)] = (np.nan, np.nan, 0)
         correction = [1, *((head[:2] - seen[:2]) @ to_offsets), math.log(head[2] / seen[2])]
         pixels = self._cut(scene, seen, turn, rng)
         if rng.random() < 0.3:
@@ -78,8 +77,9 @@ class Crops:
             for _ in range(rng.integers(1, 4)):
                 behind, index = self.people.pick(rng)
                 pixels = paste_behind(pixels, behind, behind.people["head"][index], self.zoom, rng)
-        if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.25:
+        if self.arms and classes[_HAND] < 0.1 and rng.random() < 0.3:
             pixels = self._with_arm(self.arms.pick(rng), pixels, points, classes, rng)
+        points[((points[:, :2] < 0) | (points[:, :2] > CROP_WH)).any(1)] = (np.nan, np.nan, 0)
         return {
             "pixels": pixels,
             "head": np.array(correction, np.float32),
@@ -106,12 +106,12 @@ class Crops:
         if not 0.3 < abs(shoulder[0]) < 1.3:  # unlabelled, or seen from the side
             return pixels
         offsets, raised, own = random_arm(rng, shoulder)
-        if raised and rng.random() < 0.3:
-            arm = decoy(arm, rng)
-        elif own:
+        if raised and rng.random() < 0.17:
+            return paste_arm(pixels, decoy(arm, rng), offsets, self.zoom, rng, dressed=False)
+        if own:
             points[joints] = np.column_stack([offset_to_crop(offsets), np.ones(3)]) if raised else np.nan
             classes[_HAND], classes[-len(DETAILS) :] = raised, np.nan
-        return paste_arm(pixels, arm, offsets, self.zoom, rng)
+        return paste_arm(pixels, arm, offsets, self.zoom, rng, dressed=True)
 
     def _cut(self, scene: Scene, head: Image, turn: Image, rng: np.random.Generator) -> Image:
         if rng.random() < 0.65:

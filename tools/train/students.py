@@ -41,7 +41,7 @@ _SEARCH_PX = {
     "stills": (160, 160),
     "rendered": (704, 416),
 }
-_RATE, _FINE_RATE = 2e-3, 8e-4
+_RATE, _FINE_RATE = 2e-3, 6e-4
 
 
 def _start(run: Run, kind: type[Network]) -> Network:
@@ -88,7 +88,7 @@ def pose_crops(sets: dict[str, list[Scene]]) -> Crops:
     groups = [(share, people_in(sets[name])) for name, share in shares.items()]
     groups += [(0.05, people_in(sets[name], armed=True)) for name in _PHOTOS]
     rare = {
-        "hand_raised": {"rooms": 0.04, "rendered": 0.025} | dict.fromkeys(_PHOTOS, 0.01),
+        "hand_raised": {"rooms": 0.04, "rendered": 0.025} | dict.fromkeys(_PHOTOS, 0.014),
         "standing": {"rooms": 0.015, "rendered": 0.02},
         "look_down": {"rooms": 0.025},
         "turn": {"rooms": 0.025},
