@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from tests.builders import Scene, counts, replay
@@ -40,6 +42,15 @@ def test_one_act_is_one_episode_at_any_rate(spans, expected, rate):
 def test_recounting_counts_a_held_act_every_four_seconds(rate):
     lesson, _ = replay(one_pupil((10, 40, HAND)), 60, rate, counting={"recount_after_s": 4})
     assert counts(lesson, "hand_raised") == {"R2C2": 8}
+
+
+@pytest.mark.parametrize(("chance", "held_s", "expected"), [(0.95, 1, 1), (0.6, 1, 0), (0.6, 3, 1)])
+def test_a_doubtful_hand_must_stay_up_longer(chance, held_s, expected):
+    samples = list(one_pupil((20, 20 + held_s, HAND)).samples(60, 5))
+    for sample in samples:
+        sample.sights["front"].people.classes[:, 3] *= chance
+    doubted = SimpleNamespace(cameras=None, teaching=None, samples=lambda *_: samples)
+    assert replay(doubted, 60)[0].total("hand_raised") == expected
 
 
 def test_durations_are_kept():

@@ -115,6 +115,16 @@ def test_a_pupil_who_stands_and_covers_the_one_behind_keeps_their_own_seat():
     assert rows.tolist() == [0, -1]
 
 
+def test_a_sitter_who_may_be_standing_is_not_moved_to_a_hidden_pupils_seat():
+    seats = SeatMap().with_seats(np.array([[100.0, 300, 40], [100, 245, 39]]))
+    tracks, _ = track(Tracks(), seats, people_at(seats.heads, [set(), set()]), 0)
+    behind = people_at(np.array([[100.0, 255, 39]]), [set()])
+    behind.classes[:, 4] = 0.4
+    for time_s in range(1, 6):
+        tracks, rows = track(tracks, seats, behind, time_s)
+        assert rows.tolist() == [-1, 0]
+
+
 def test_two_views_of_one_class_count_it_once_and_cover_for_each_other():
     room = classroom()
     cameras = {"left": room.pupils_camera(SIZE_WH, -1.5), "right": room.pupils_camera(SIZE_WH, 1.5)}

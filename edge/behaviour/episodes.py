@@ -7,10 +7,12 @@ import numpy as np
 from edge.arrays import Bools, Floats, Ints
 from edge.config.types import CountingConfig
 from edge.room.view import Readings
-from edge.vision.names import BEHAVIOURS, HEAD_STATES
+from edge.vision.names import ACTS, BEHAVIOURS, HEAD_STATES
 
 _STANDING = BEHAVIOURS.index("standing")
 _STAY_CHANCE = 0.3  # an act under way needs less evidence than a new one
+_IS_ACT = np.isin(BEHAVIOURS, ACTS)
+_LEAST_WEIGHT = 0.15  # a doubtful act must last longer to start
 _HIDDEN_S = 10.0  # an act outlasts this long out of sight
 _TOGETHER_S = 3.0  # a class gets to its feet within this long
 _LEAST_CLASS = 4
@@ -54,7 +56,10 @@ class EpisodeCounter:
         shown = chances > np.where(self._active, _STAY_CHANCE, 0.5)
         states = chances[:, : len(HEAD_STATES)] + (0.5 - _STAY_CHANCE) * self._active[:, : len(HEAD_STATES)]
         shown[:, : len(HEAD_STATES)] = states.argmax(1)[:, None] == np.arange(len(HEAD_STATES))
-        self._against_s[read] = np.where(shown != self._active, self._against_s + duration_s, 0)[read]
+        weights = np.where(_IS_ACT & ~self._active, np.interp(chances, (0.5, 1), (_LEAST_WEIGHT, 1)), 1)
+        self._against_s[read] = np.where(shown != self._active, self._against_s + weights * duration_s, 0)[
+            read
+        ]
         changed = self._against_s + _SLACK_S >= np.where(
             self._active, self._counting.leave_s, self._counting.enter_s
         )

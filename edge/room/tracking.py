@@ -13,10 +13,10 @@ from edge.vision.people import People
 _FIT_LIMIT = 3.0
 _RISE_SIZES = (0.6, 2.6)  # how far a head goes up on standing
 _RECENT_S = 2.0
-_MAY_STAND = 0.08
+_MAY_STAND, _SURE = 0.08, 0.85
 _NEARER_LOG = 0.16  # a head larger than the seat's by about this much is of someone in front of it
 _SAME_PERSON_COST = 0.8
-_UNRISEN_COST = 0.7
+_UNRISEN_COST, _DOUBT_COST = 0.7, 0.8
 _HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
 
 
@@ -50,19 +50,18 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     seen_s = np.append(tracks.seen_s, np.full(len(seats) - len(tracks.seen_s), -np.inf))
     recent = time_s - seen_s <= _RECENT_S
     was_standing = np.pad(tracks.standing, (0, len(seats) - len(tracks.standing)))
-    standing, may_stand = (people.chance("standing") > least for least in (0.5, _MAY_STAND))
+    may_stand, standing, upright = (people.chance("standing") > least for least in (_MAY_STAND, 0.5, _SURE))
 
     rise = rise_sizes(seats.heads[:, None], people.heads)
-    excused = np.where(
-        may_stand, rise**2 - np.minimum((rise - rise.clip(*_RISE_SIZES)) ** 2, rise**2 + 1.0 * standing), 0
-    )
+    as_risen = (rise - rise.clip(*_RISE_SIZES)) ** 2 + _DOUBT_COST * (1 - people.chance("standing"))
+    excused = np.where(may_stand, rise**2 - np.minimum(as_risen, rise**2 + 1.0 * standing), 0)
     cost = head_cost(seats.heads, people.heads) - excused
     nearer = np.log(people.heads[:, 2] / seats.heads[:, 2:]).clip(0) * standing
     # A pupil who has barely moved since the last sample keeps the seat, even when leaning far out of it.
-    moved = np.minimum(head_cost(last, people.heads), cost + np.where(standing, 0.2, 1.5))
+    moved = np.minimum(head_cost(last, people.heads), cost + np.where(upright, 0.2, 1.5))
     cost = np.where(recent[:, None], 0.4 * cost + 0.6 * moved, cost)
-    # Whoever stands with their head no higher than a seat's has more likely risen in front of it.
-    cost += (nearer / _NEARER_LOG) ** 2 + _UNRISEN_COST * (standing & (rise < _RISE_SIZES[0]))
+    # Whoever surely stands with their head no higher than a seat's has likely risen in front of it.
+    cost += (nearer / _NEARER_LOG) ** 2 + _UNRISEN_COST * (upright & (rise < _RISE_SIZES[0]))
     cost[(time_s - seen_s > _HIDDEN_S)[:, None] & (standing | (excused > 1))] = np.inf
     # The teacher keeps a track of their own, and so cannot slip into the seat of a pupil whom they hide.
     walking = 0.5 * head_cost(tracks.walkers, people.heads) + np.where(standing, 0, 1.0)
