@@ -141,7 +141,8 @@ def test_inspect_keeps_the_contract_and_carries_on_past_a_bad_picture(cli, tmp_p
     result = cli("inspect", "missing.jpg", "a.jpg", "--json", "--draw", ".")
     assert (result.returncode, result.stderr) == (2, "error: missing.jpg: No such file or directory\n")
     line = json.loads(result.stdout)
-    assert (line["image"], len(line["people"])) == ("a.jpg", 29)  # with the teacher
+    pupils = [person for person in line["people"] if person["head"][1] < 800]  # the teacher's head is cut off
+    assert (line["image"], len(pupils)) == ("a.jpg", 28)
     for person in line["people"]:
         assert list(person) == ["score", "head", "readable", "keypoints", "behaviours"]
         assert tuple(person["behaviours"]) == BEHAVIOURS

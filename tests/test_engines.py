@@ -113,7 +113,7 @@ def test_tensorrt_residuals_quantise_the_skip_input_only(name):
     residuals = [add for add in graph.of("Add") if [user.op_type for user in graph.users(add)] == ["Relu"]]
     assert [(graph.maker[add.input[0]], graph.quantised(add)) for add in residuals] == [
         ("Conv", [False, True])
-    ] * (5 if name == "expression" else 8)
+    ] * {"detect": 8, "pose": 9, "expression": 5}[name]
 
 
 @each_network

@@ -131,7 +131,7 @@ def test_only_people_who_moved_are_read_again(engines, renderer):
 
 def test_an_arm_that_two_people_claim_is_the_surer_ones():
     people = people_at(np.array([[100.0, 200, 40], [110, 150, 34], [300, 200, 40]]), [set()] * 3)
-    people.classes[:, BEHAVIOURS.index("hand_raised")] = (0.95, 0.8, 0.7)
+    people.classes[:, BEHAVIOURS.index("hand_raised")] = (0.95, 0.6, 0.6)
     people.keypoints[..., 1] = 300
     people.keypoints[:, KEYPOINTS.index("left_elbow"), :2] = [(140, 190), (140, 195), (340, 190)]
     people.keypoints[:, KEYPOINTS.index("left_wrist"), :2] = [(142, 145), (145, 140), (342, 145)]

@@ -19,7 +19,7 @@ from edge.inference.manifest import Manifest, NetworkEntry
 from edge.inference.ranges import measure_ranges
 from edge.vision.crops import Pyramid, cut
 from edge.vision.faces import cut_face
-from edge.vision.names import BEHAVIOURS, CLASSES, HEAD_STATES, KEYPOINTS
+from edge.vision.names import CLASSES, HEAD_STATES, KEYPOINTS
 from tools.train import students
 from tools.train.batches import Sampler, degrade
 from tools.train.crops import people_in
@@ -42,30 +42,23 @@ def _batches(sampler: Sampler, count: int, size: int) -> list[Image]:
 
 
 def _unbias(pose: Pose, work: Path) -> None:
-    """Training shows rare acts far more often than rooms do, so refit the biases on held-out frames."""
+    """Refits the head states' biases on held-out frames. Hands fitted so are missed in new rooms."""
     held_out = [scene for scene in load_set(work, "rooms", "taught") if scene.held_out]
     people = [(scene, scene.people[index]) for scene, index in people_in(held_out)]
     people = [
         (scene, person) for scene, person in people if np.isfinite(person["body"][0])
     ]  # the set's own labels
     crops = torch.from_numpy(np.stack([cut(scene.picture, person["head"]) for scene, person in people]))
-    truths = torch.from_numpy(np.stack([person["classes"] for _, person in people]))[
-        :, : len(BEHAVIOURS)
-    ].round()
-    states, shift = len(HEAD_STATES), torch.zeros(len(BEHAVIOURS))
+    states = len(HEAD_STATES)
+    truths = torch.from_numpy(np.stack([person["classes"][:states] for _, person in people])).round()
+    shift = torch.zeros(states)
     with torch.no_grad():
-        logits = torch.cat([pose(batch)["classes"] for batch in crops.split(64)])[:, : len(BEHAVIOURS)]
-        for _ in range(50):  # until each class is read as often as it is labelled, give or take a few people
-            chances = torch.cat(
-                [(logits + shift)[:, :states].softmax(1), (logits + shift)[:, states:].sigmoid()], 1
-            )
-            shift += (
-                0.5 * ((truths.nansum(0) + 5) / ((chances * truths.isfinite()).sum(0) + 5)).log()
-                - 0.02 * shift
-            )
-        shift[states:] = shift[states:].clamp(max=0)  # a few misses in known rooms say nothing of new ones
-        pose.readout.geometry[-1].bias[: len(BEHAVIOURS)] += shift
-    log.info("moved the behaviours' biases by %s", shift.numpy().round(2))
+        logits = torch.cat([pose(batch)["classes"] for batch in crops.split(64)])[:, :states]
+        for _ in range(50):  # until each state is read as often as it is labelled, give or take a few people
+            chances = (logits + shift).softmax(1) * truths.isfinite()
+            shift += 0.5 * ((truths.nansum(0) + 5) / (chances.sum(0) + 5)).log() - 0.02 * shift
+        pose.readout.geometry[-1].bias[:states] += shift
+    log.info("moved the head states' biases by %s", shift.numpy().round(2))
 
 
 def _probes() -> dict[str, Image]:
