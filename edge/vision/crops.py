@@ -15,7 +15,7 @@ import numpy as np
 from edge.arrays import Floats, Image
 
 CROP_WH = (96, 112)
-_HEAD_AT_PX = 48.0  # both across and down
+HEAD_AT_PX = 48.0  # both across and down
 _REACH_HEADS = 0.9
 _BEND_PER_PX = 1.67 / 48
 _FINEST_HEAD_PX = 22  # sample from the smallest level on which the head is still this large
@@ -23,11 +23,11 @@ _OUTSIDE = (114, 114, 114)
 
 
 def crop_to_offset(crop_px: Floats) -> Floats:
-    return _REACH_HEADS * np.sinh((crop_px - _HEAD_AT_PX) * _BEND_PER_PX)
+    return _REACH_HEADS * np.sinh((crop_px - HEAD_AT_PX) * _BEND_PER_PX)
 
 
 def offset_to_crop(offset_heads: Floats) -> Floats:
-    crop_px: Floats = np.arcsinh(offset_heads / _REACH_HEADS) / _BEND_PER_PX + _HEAD_AT_PX
+    crop_px: Floats = np.arcsinh(offset_heads / _REACH_HEADS) / _BEND_PER_PX + HEAD_AT_PX
     return crop_px
 
 

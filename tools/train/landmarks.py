@@ -9,6 +9,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from edge.arrays import Floats
 from edge.vision.crops import Pyramid
+from edge.vision.heads import sigmoid
 from edge.vision.names import CLASSES, KEYPOINTS
 from tools.train import rules
 from tools.train.crops import MIRRORED, people_in
@@ -55,7 +56,7 @@ class BodyModel:
         self._model.set_tensor(self._input, crop[None, ..., ::-1].astype(np.float32) / 255)
         self._model.invoke()
         x, y, _, visible, _ = self._model.get_tensor(self._output).reshape(-1, 5).T
-        return corner + x * across + y * down, 0.5 + 0.5 * np.tanh(visible / 2)
+        return corner + x * across + y * down, sigmoid(visible)
 
     def keypoints(self, picture: Pyramid, head: Floats, guess: Floats) -> Floats | None:
         """Labels from one look and a mirrored one, where they agree. None if it read somebody else."""

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edge.inference.site import EMBEDDING
-from edge.vision.crops import CROP_WH
+from edge.vision.crops import CROP_WH, HEAD_AT_PX
 from edge.vision.names import CLASSES, EXPRESSIONS, KEYPOINTS
 
 WIDTHS = (32, 64, 128, 192)
 _PIXEL_SPREAD = 58.0
-_HEAD_AT_PX, _HEAD_PX = 48.0, 31.0  # in a crop
+_HEAD_PX = 31.0  # in a crop
 
 
 def conv_unit(inputs: int, outputs: int, kernel: int | tuple[int, int], padding: int = 0) -> nn.Sequential:
@@ -163,7 +163,7 @@ class Readout(nn.Module):
             heat = self.heat(grid.float()).flatten(2)
             points_px = heat.softmax(2) @ self.cells_px
             head, visible, classes = self.linear(embedding.float()).split(self.split, 1)
-            from_head_px = points_px - _HEAD_AT_PX - _HEAD_PX * head[:, None, 1:3]
+            from_head_px = points_px - HEAD_AT_PX - _HEAD_PX * head[:, None, 1:3]
             layout = torch.cat([(from_head_px / self.spreads_px).flatten(1), visible.sigmoid()], 1).detach()
             by_layout = self.geometry(layout)
             return {

@@ -22,7 +22,7 @@ from tools.train.loop import Run, fit
 from tools.train.networks import Detect, Pose
 from tools.train.pose_labels import label_poses
 from tools.train.rules import torso_shown
-from tools.train.scenes import Scene, load_set, save_labels, training_part, with_head
+from tools.train.scenes import Scene, load_set, save_labels, save_taught, training_part, with_head
 from tools.train.tiles import Tiles
 from tools.train.weights import save, trained, weights_path
 
@@ -169,8 +169,7 @@ def mine(run: Run) -> None:
     for name in ("coco", "hall", "rendered"):  # elsewhere, an unlabelled head may well be real
         scenes = load_set(run.work, name, "taught")
         found = _heads_in(network, name, scenes)
-        people = [
-            add_false_heads(scene.people, *heads) if scene.complete else scene.people
-            for scene, heads in zip(scenes, found, strict=True)
-        ]
-        save_labels(run.work, name, "taught", people, np.array([scene.complete for scene in scenes]))
+        for scene, heads in zip(scenes, found, strict=True):
+            if scene.complete:
+                scene.people = add_false_heads(scene.people, *heads)
+        save_taught(run.work, name, scenes)

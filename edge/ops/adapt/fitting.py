@@ -64,9 +64,8 @@ def examples_of(
                 if row != NOBODY:
                     labels.setdefault(row, set()).add(names[box])
         if labels:
-            views = [
-                run_pose(engines.pose, unveiled(image), people.heads[list(labels)], turn) for turn in _VIEWS
-            ]
+            pyramid = unveiled(image)
+            views = [run_pose(engines.pose, pyramid, people.heads[list(labels)], turn) for turn in _VIEWS]
             parts.append(
                 (
                     np.full(len(labels), index),
@@ -111,9 +110,10 @@ def _calibration(margins: Floats, truths: Bools) -> Floats:
 
 def _spreads(deviations: Floats) -> Floats:
     """Gives the embedding, the geometry and the place an equal say. Idle units are not blown up."""
-    embedding, geometry, place = np.split(deviations, [EMBEDDING, EMBEDDING + GEOMETRY])
-    shared = (np.full(len(part), np.linalg.norm(part)) for part in (embedding, place))
-    return np.concatenate([next(shared), geometry * GEOMETRY**0.5, next(shared)]).clip(1e-3)
+    spreads: Floats = deviations * GEOMETRY**0.5
+    for group in (np.s_[:EMBEDDING], np.s_[EMBEDDING + GEOMETRY :]):
+        spreads[group] = np.linalg.norm(deviations[group])
+    return spreads.clip(1e-3)
 
 
 def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
