@@ -8,6 +8,7 @@ from edge.demo.camera import aim
 from edge.room.plan import birds_eye, places
 from edge.room.seats import SeatMap
 from edge.room.tracking import Tracks, track
+from edge.room.view import View, read_view
 from edge.vision.people import Sight
 from tests.builders import SIZE_WH, Scene, classroom, counts, heads_of, people_at, replay
 
@@ -113,6 +114,36 @@ def test_a_pupil_who_stands_and_covers_the_one_behind_keeps_their_own_seat():
     tracks, _ = track(tracks, seats, people_at(np.array([risen, after_image]), [{"standing"}, set()]), 0.3)
     _, rows = track(tracks, seats, people_at(np.array([risen]), [{"standing"}]), 0.6)
     assert rows.tolist() == [0, -1]
+
+
+def test_a_sitter_who_seems_to_stand_is_not_given_the_seat_of_someone_long_hidden():
+    seats = SeatMap().with_seats(np.array([[100.0, 300, 40], [100, 245, 36]]))
+    tracks, _ = track(Tracks(), seats, people_at(seats.heads, [set(), set()]), 0)
+    behind = people_at(np.array([[100.0, 255, 40]]), [set()])
+    for time_s in range(1, 9):
+        behind.classes[:, 4] = 0.6 * (time_s > 4)
+        tracks, rows = track(tracks, seats, behind, time_s)
+        assert rows.tolist() == [-1, 0]
+
+
+@pytest.mark.parametrize("walks_on", [True, False])
+def test_whoever_walks_on_as_the_pupil_shows_again_did_not_stand_at_their_seat(walks_on):
+    pupil = people_at(np.array([[100.0, 300, 40]]), [set()])
+    on_foot = [people_at(np.array([[60.0 + 30 * step, 240, 42]]), [{"standing"}]) for step in range(7)]
+    samples = [pupil, *on_foot[:3], *(pupil + each if walks_on else pupil for each in on_foot[3:])]
+    view = View(SeatMap(pupil.heads, np.array([600.0]), SIZE_WH))
+    _, readings = read_view(view, samples, np.arange(8) / 3, np.full(8, 1 / 3))
+    assert readings.seated.all()
+    assert (readings.chances[:, 0, 4] > 0.5).sum() == (0 if walks_on else 3)
+
+
+@pytest.mark.parametrize(("height_m", "away_m", "seats"), [(1.7, 1.15, 20), (1.11, 1.7, 21)])
+def test_a_teacher_cut_off_by_the_foot_of_the_picture_makes_no_seat_and_a_pupil_does(height_m, away_m, seats):
+    head = heads_of(classroom().pupils_camera(SIZE_WH), (0, away_m, height_m))
+    assert SIZE_WH[1] - 2 * head[0, 2] < head[0, 1] < SIZE_WH[1]
+    samples = [sample.sights["front"].people + people_at(head, [set()]) for sample in Scene().samples(30)]
+    view, _ = read_view(View(SeatMap(size_wh=SIZE_WH)), samples, np.arange(60) / 2, np.full(60, 0.5))
+    assert len(view.seats) == seats
 
 
 def test_a_sitter_who_may_be_standing_is_not_moved_to_a_hidden_pupils_seat():

@@ -1,5 +1,6 @@
 """Which person is in which seat, sample by sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -16,6 +17,8 @@ _RECENT_S = 2.0
 _MAY_STAND, _SURE = 0.08, 0.85
 _NEARER_LOG = 0.16  # a head larger than the seat's by about this much is of someone in front of it
 _SAME_PERSON_COST = 0.8
+_UNMOVED_COST, _STRIDE_COST = 0.2, 2.0  # from one sample to the next
+_LEAST_WALK_SAMPLES = 3  # a head on its way down is sometimes found twice
 _UNRISEN_COST, _DOUBT_COST = 0.7, 0.8
 _HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
 
@@ -58,8 +61,10 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
     cost = head_cost(seats.heads, people.heads) - excused
     nearer = np.log(people.heads[:, 2] / seats.heads[:, 2:]).clip(0) * standing
     # A pupil who has barely moved since the last sample keeps the seat, even when leaning far out of it.
-    moved = np.minimum(head_cost(last, people.heads), cost + np.where(upright, 0.2, 1.5))
-    cost = np.where(recent[:, None], 0.4 * cost + 0.6 * moved, cost)
+    from_last = head_cost(last, people.heads)
+    moved = np.minimum(from_last, cost + np.where(upright, 0.2, 1.5))
+    unmoved = (from_last[recent] < _UNMOVED_COST).any(0)
+    cost = np.where(recent[:, None], 0.4 * cost + 0.6 * moved, cost + _DOUBT_COST * unmoved)
     # Whoever surely stands with their head no higher than a seat's has likely risen in front of it.
     cost += (nearer / _NEARER_LOG) ** 2 + _UNRISEN_COST * (upright & (rise < _RISE_SIZES[0]))
     cost[(time_s - seen_s > _HIDDEN_S)[:, None] & (standing | (excused > 1))] = np.inf
@@ -88,3 +93,28 @@ def track(tracks: Tracks, seats: SeatMap, people: People, time_s: float) -> tupl
         walkers,
         np.append(np.full(on_foot.sum(), time_s), tracks.walkers_seen_s[unseen]),
     ), rows
+
+
+def unplaced(people: People | None, rows: Ints) -> Bools:
+    free = np.ones(len(people or ()), bool)
+    free[rows[rows != NOBODY]] = False
+    return free
+
+
+def without_passers(samples: Sequence[People | None], rows: Ints) -> Ints:
+    """In hindsight: whoever walks on while a seat's pupil shows again did not stand at that seat."""
+    rows, sat_in = rows.copy(), np.zeros(rows.shape[1], bool)
+    passers: Floats = np.empty((0, 3))
+    later_samples: Ints = np.empty(0, int)
+    for people, seat_rows in zip(samples[::-1], rows[::-1], strict=True):
+        if not people:
+            continue
+        standing, held = people.chance("standing") > 0.5, seat_rows != NOBODY
+        same = match(np.where(standing, head_cost(passers, people.heads), np.inf).T, _STRIDE_COST)
+        walks_for = np.append(later_samples, 0)[same]
+        passed = sat_in & held & (walks_for[seat_rows] >= _LEAST_WALK_SAMPLES)
+        sat_in = passed | (held & ~standing[seat_rows])
+        seat_rows[passed] = NOBODY
+        on_foot = standing & unplaced(people, seat_rows)
+        passers, later_samples = people.heads[on_foot], walks_for[on_foot] + 1
+    return rows

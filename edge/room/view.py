@@ -8,16 +8,18 @@ import numpy as np
 from edge.arrays import Bools, Floats, Ints
 from edge.room.seats import SETTLE_S, SeatMap, settled_spots
 from edge.room.teacher import Teacher, among_pupils
-from edge.room.tracking import Tracks, rise_sizes, through_hiding, track
+from edge.room.tracking import Tracks, rise_sizes, through_hiding, track, unplaced, without_passers
 from edge.vision.matching import NOBODY
 from edge.vision.names import ACTS, ARM_JOINTS, CLASSES, HEAD_STATES, KEYPOINTS
 from edge.vision.people import NO_FACE, People
-from edge.vision.perspective import expected_sizes
+from edge.vision.perspective import expected_sizes, size_plane, sizes_on
 
 _STANDING = CLASSES.index("standing")
 _SEAT_SCORE = 0.7  # a doubtful head may keep a seat, but cannot make one
 _STILL_SIZES = 0.015
 _ODD_SIZE = 2.0
+_BODY_SIZES = 3.0  # from a head's centre to the hips
+_STANDING_SIZE = 1.22  # of a seated head's, at the same place in the picture
 _LEAST_TO_COMPARE = 6
 _RISEN_SIZES = (0.3, 0.8)
 _HIGH_SIZES, _HIGH_ODDS = (0.6, 1.0), 12.0  # under 1 in 100 seated heads is this high
@@ -78,21 +80,26 @@ def _track_all(
     for index, people in enumerate(samples):
         if people is not None:
             tracks, rows[index] = track(tracks, seats, people, float(times_s[index]))
-    return tracks, rows
-
-
-def _unplaced(people: People | None, rows: Ints) -> Bools:
-    free = np.ones(len(people or ()), bool)
-    free[rows[rows != NOBODY]] = False
-    return free
+    return tracks, without_passers(samples, rows)
 
 
 def _unplaced_sitters(people: People | None, rows: Ints) -> Floats:
     if people is None:
         return np.empty((0, 3))
     return people.heads[
-        _unplaced(people, rows) & (people.chance("standing") < 0.5) & (people.scores >= _SEAT_SCORE)
+        unplaced(people, rows) & (people.chance("standing") < 0.5) & (people.scores >= _SEAT_SCORE)
     ]
+
+
+def _standing_out_of_view(spots: Floats, seats: SeatMap) -> Bools:
+    """Someone who stands under the camera shows no body, but their head is too large for a seated one."""
+    heads = np.vstack([spots, seats.heads])
+    cut_off = seats.size_wh[1] - heads[:, 1] < _BODY_SIZES * heads[:, 2]
+    if (~cut_off).sum() < _LEAST_TO_COMPARE:
+        return np.zeros(len(spots), bool)
+    plane = size_plane(heads[~cut_off], seats.size_wh)
+    standing: Bools = cut_off & (heads[:, 2] > _STANDING_SIZE * sizes_on(plane, heads))
+    return standing[: len(spots)]
 
 
 def read_view(
@@ -104,7 +111,8 @@ def read_view(
     seats = view.seats
     tracks, rows = _track_all(view.tracks, seats, samples, times_s)
     sitters = [_unplaced_sitters(*pair) for pair in zip(samples, rows, strict=True)]
-    if len(spots := settled_spots(sitters, durations_s, min(SETTLE_S, watched_s / 2))):
+    spots = settled_spots(sitters, durations_s, min(SETTLE_S, watched_s / 2))
+    if len(spots := spots[~_standing_out_of_view(spots, seats)]):
         seats = seats.with_seats(spots)
         tracks, rows = _track_all(view.tracks, seats, samples, times_s)
 
@@ -127,7 +135,7 @@ def read_view(
     view = View(seats, tracks, watched_s, np.fmax(before, _restlessness(heads, seated, durations_s)))
     pupils = view.pupils
     seated, read = there & pupils, read & pupils
-    unseated = [_unplaced(*pair) for pair in zip(samples, rows, strict=True)]
+    unseated = [unplaced(*pair) for pair in zip(samples, rows, strict=True)]
     teachers = among_pupils(samples, unseated, durations_s, seats.heads[pupils], seats.size_wh)
     return view, replace(
         blank, usable=usable, seated=seated, read=read, chances=chances * read[..., None], teachers=teachers

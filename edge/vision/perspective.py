@@ -32,11 +32,14 @@ def size_plane(heads: Floats, size_wh: tuple[int, int]) -> Floats:
     return np.array([*slopes, plane[2] - slopes @ mean[:2]])
 
 
-def expected_sizes(heads: Floats, size_wh: tuple[int, int]) -> Floats:
+def sizes_on(plane: Floats, heads: Floats) -> Floats:
     """The size that a seated head would have at each head's place in the picture."""
-    plane = size_plane(heads, size_wh)
     sizes_px: Floats = heads[:, :2] @ plane[:2] + plane[2]
     return sizes_px
+
+
+def expected_sizes(heads: Floats, size_wh: tuple[int, int]) -> Floats:
+    return sizes_on(size_plane(heads, size_wh), heads)
 
 
 def with_heights(people: People, size_wh: tuple[int, int]) -> People:
@@ -47,7 +50,7 @@ def with_heights(people: People, size_wh: tuple[int, int]) -> People:
     plane = size_plane(seated, size_wh)
 
     def excess(heads: Floats) -> Floats:
-        return np.asarray(np.log(heads[:, 2] / (heads[:, :2] @ plane[:2] + plane[2]).clip(1)))
+        return np.asarray(np.log(heads[:, 2] / sizes_on(plane, heads).clip(1)))
 
     spread = max(1.5 * float(np.median(abs(excess(seated)))), _LEAST_SPREAD)
     on_rising = _RISE_SIZES * max(plane[1], 0)
