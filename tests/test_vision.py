@@ -129,10 +129,23 @@ def test_only_people_who_moved_are_read_again(engines, renderer):
     assert (follower.read, (people.chance("hand_raised") > 0.5).sum()) == (read + 1, 2)
 
 
-def test_an_arm_that_two_people_claim_is_the_surer_ones():
+@pytest.mark.parametrize(
+    ("chance", "stands", "raised"), [(0.8, True, False), (0.8, False, True), (0.99, True, True)]
+)
+def test_a_doubtful_hand_over_someone_who_stands_is_their_arm(chance, stands, raised):
+    people = people_at(np.array([[100.0, 200, 40], [190, 60, 50]]), [set(), {"standing" * stands}])
+    people.classes[0, BEHAVIOURS.index("hand_raised")] = chance
+    people.keypoints[0, :, :2] = (140, 190)
+    assert (with_own_hands(people).chance("hand_raised")[0] > 0.5) == raised
+
+
+@pytest.mark.parametrize(
+    ("chances", "own"), [((0.95, 0.6), False), ((0.995, 0.9), False), ((0.9999, 0.98), True)]
+)
+def test_an_arm_that_two_people_claim_is_the_surer_ones(chances, own):
     people = people_at(np.array([[100.0, 200, 40], [110, 150, 34], [300, 200, 40]]), [set()] * 3)
-    people.classes[:, BEHAVIOURS.index("hand_raised")] = (0.95, 0.6, 0.6)
+    people.classes[:, BEHAVIOURS.index("hand_raised")] = (*chances, 0.6)
     people.keypoints[..., 1] = 300
     people.keypoints[:, KEYPOINTS.index("left_elbow"), :2] = [(140, 190), (140, 195), (340, 190)]
     people.keypoints[:, KEYPOINTS.index("left_wrist"), :2] = [(142, 145), (145, 140), (342, 145)]
-    assert (with_own_hands(people).chance("hand_raised") > 0.5).tolist() == [True, False, True]
+    assert (with_own_hands(people).chance("hand_raised") > 0.5).tolist() == [True, own, True]
