@@ -7,13 +7,17 @@ import pytest
 
 from edge.demo.lesson import demo_lesson
 from edge.errors import InputError
-from edge.inference.engines import Models, open_engines
-from edge.inference.manifest import load_manifest
-from edge.inference.site import FEATURES, FILE_NAME, SiteModel, save_site_model
+from edge.inference.cpu import CpuEngine
+from edge.inference.engines import GRAPHS, Models, open_engines
+from edge.inference.manifest import SHIPPED, load_manifest, load_network
+from edge.inference.site import FEATURES, FILE_NAME, PARTS, SiteModel, save_site_model, with_parts
 from edge.ops.adapt.choosing import Candidate, choose_from_stream
 from edge.ops.adapt.fitting import Examples, fit_behaviour
 from edge.ops.adapt.labels import read_classes, read_frames
+from edge.vision.crops import Pyramid
 from edge.vision.names import BEHAVIOURS
+from edge.vision.reading import read_people
+from edge.vision.site_features import parts_of
 from tests.builders import people_at
 from tests.media import write_video
 
@@ -45,6 +49,28 @@ def test_collect_correct_fit_calibrate_and_use(cli, tmp_path):
     assert abs(shipped["look_up"] - shipped["look_down"]) > 0.2
     assert taught["look_up"] == pytest.approx(shipped["look_down"], abs=0.15)
     assert taught["hand_raised"] == pytest.approx(shipped["hand_raised"], abs=0.02)
+
+
+def test_a_site_model_with_no_weights_on_the_parts_gives_what_its_other_weights_say(tmp_path):
+    head = {"keep": 0, "weights": [0] * (FEATURES - PARTS), "bias": 2}
+    (tmp_path / FILE_NAME).write_text(
+        json.dumps({"made_for": load_manifest().version, "heads": {"hand_raised": head}})
+    )
+    with open_engines("cpu", tmp_path, models=Models(site_model=tmp_path)) as engines:
+        people = read_people(
+            engines, Pyramid(np.zeros((99, 99, 3), np.uint8)), np.array([[50.0, 50, 20]]), np.ones(1)
+        )
+    assert people.chance("hand_raised") == pytest.approx([0.881], abs=1e-3)
+
+
+@pytest.mark.parametrize("backend", GRAPHS)
+def test_every_runtimes_graph_gives_the_same_parts(backend):
+    manifest, pixels = load_manifest(), np.load(SHIPPED / "pose.probe.npz")["pixels"]
+    network = with_parts(load_network(SHIPPED, manifest, "pose"))
+    graphs = (GRAPHS[each](network, manifest.networks["pose"].ranges) for each in (backend, "cpu-float"))
+    parts, exact = (parts_of(CpuEngine(graph).run(pixels)).astype(float) for graph in graphs)
+    assert parts.shape == (len(pixels), PARTS)
+    assert np.linalg.norm(parts - exact) < 0.2 * np.linalg.norm(exact)
 
 
 def test_a_site_model_changes_the_version_and_fits_only_its_own_weights(tmp_path):

@@ -70,7 +70,9 @@ def collect(source: Path | None, config_file: Path | None, out: Path, count: int
         )
     make_folder(out)
     print(f"This stores pictures of people in {out}. Delete them when you are done.", file=sys.stderr)
-    with open_engines(config.runtime, user_cache(), models=Models(site_model=config.site_model)) as engines:
+    with open_engines(
+        config.runtime, user_cache(), models=Models(site_model=config.site_model, parts=True)
+    ) as engines:
         candidates = (candidate(engines, name, image) for name, image in _pictures(config, live_s))
         chosen = choose_from_stream(filter(None, candidates), count)
     if not chosen:
@@ -95,7 +97,7 @@ def fit(data: Path, out: Path) -> None:
             image = read_picture(frame.image)
             yield image, frame.boxes * (image.shape[1::-1] * 2), frame.names
 
-    with open_engines("auto", user_cache()) as engines:
+    with open_engines("auto", user_cache(), models=Models(parts=True)) as engines:
         examples = examples_of(engines, pictures(), classes)
     if examples is None:
         raise InputError(f"{data / 'labels'}: no box holds the head of a person whom the engines find")

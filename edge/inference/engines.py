@@ -21,7 +21,7 @@ from edge.inference.engine import ALWAYS_LOADED, INPUT_SHAPES, Engine, Shape
 from edge.inference.graphs import Ranges, with_floats
 from edge.inference.manifest import SHIPPED, Manifest, load_manifest, load_network
 from edge.inference.probe import LEAST_AGREEMENT, agreement
-from edge.inference.site import LinearHead, load_site_model
+from edge.inference.site import LinearHead, load_site_model, with_parts
 from edge.inference.tensorrt_graph import tensorrt_int8
 from edge.inference.yolo import Yolo, boxes_agree, load_yolo
 from edge.messages.types import Backend, Setback
@@ -49,6 +49,7 @@ class Models:
     expression: bool = False
     site_model: Path | None = None
     own: OwnModelsConfig | None = None
+    parts: bool = False  # the pose output that site heads read, even with no site model
 
     @staticmethod
     def of(config: Config) -> "Models":
@@ -81,8 +82,11 @@ _SHIPPED_ONLY = Models()
 Load = Callable[[str, tuple[Shape, Shape, Shape], ModelProto], Engine]
 
 
-def _graph(backend: Backend, name: str, folder: Path, manifest: Manifest) -> ModelProto:
-    return GRAPHS[backend](load_network(folder, manifest, name), manifest.networks[name].ranges)
+def _graph(backend: Backend, name: str, folder: Path, manifest: Manifest, parts: bool = False) -> ModelProto:
+    network = load_network(folder, manifest, name)
+    return GRAPHS[backend](
+        with_parts(network) if parts and name == "pose" else network, manifest.networks[name].ranges
+    )
 
 
 def graph_for(backend: Backend, name: str, folder: Path = SHIPPED) -> ModelProto:
@@ -142,10 +146,11 @@ def open_backend(
     site = load_site_model(models.site_model, manifest) if models.site_model else None
     scaled = site.applied_to(manifest) if site else manifest
     added = [site.model_dump_json().encode()] if site else []
+    parts = models.parts or bool(site and site.heads)
     with ExitStack() as stack:
         load, device = _loader(backend, cache, alive, threads, stack)
         engines = {
-            name: load(name, INPUT_SHAPES[name], _graph(backend, name, folder, scaled))
+            name: load(name, INPUT_SHAPES[name], _graph(backend, name, folder, scaled, parts))
             for name in ALWAYS_LOADED + ("expression",) * models.expression
         }
         agreements = {name: agreement(folder, name, engine) for name, engine in engines.items()}

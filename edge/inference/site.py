@@ -1,25 +1,36 @@
 """What a site has taught the shipped networks: linear heads, and INT8 ranges. Both are plain JSON."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+from onnx import ModelProto, TensorProto, helper
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from edge.arrays import Floats
 from edge.errors import InputError
 from edge.inference.manifest import Manifest, NetworkEntry
 
 FILE_NAME = "site-model.json"
 EMBEDDING, GEOMETRY, PLACE_WAVES = 256, 7, 128
-FEATURES = EMBEDDING + GEOMETRY + 2 * PLACE_WAVES
+PARTS = 128 * 4 * 4  # channels, and cells around the head
+FEATURES = EMBEDDING + GEOMETRY + 2 * PLACE_WAVES + PARTS
+_PARTS_TENSOR = "/pose/trunk/stages.2/stages.2.1/Relu_1_output_0"
 
 
 class LinearHead(BaseModel):
-    """The new logit is `keep` times the shipped one, plus `weights` on the features, plus `bias`."""
+    """The new logit is `keep` times the shipped one, plus the weights on the features, plus `bias`."""
 
     model_config = ConfigDict(allow_inf_nan=False)
     keep: float
-    weights: Annotated[list[float], Field(min_length=FEATURES, max_length=FEATURES)]
+    weights: Annotated[list[float], Field(min_length=FEATURES - PARTS, max_length=FEATURES - PARTS)]
+    parts_weights: Annotated[list[float], Field(min_length=PARTS, max_length=PARTS)] = [0.0] * PARTS
     bias: float
+
+    @cached_property
+    def all_weights(self) -> Floats:
+        return np.array(self.weights + self.parts_weights, np.float32)
 
 
 class _Stamp(BaseModel):
@@ -37,6 +48,17 @@ class SiteModel(_Stamp):
             for name, entry in manifest.networks.items()
         }
         return manifest.model_copy(update={"networks": networks})
+
+
+def with_parts(pose: ModelProto) -> ModelProto:
+    """Adds the trunk's middle map as an output. It keeps much that the embedding has learned to drop."""
+    copy = ModelProto()
+    copy.CopyFrom(pose)
+    copy.graph.node.append(helper.make_node("Identity", [_PARTS_TENSOR], ["parts"], "parts"))
+    copy.graph.output.append(
+        helper.make_tensor_value_info("parts", TensorProto.FLOAT16, ("people", "channels", "rows", "columns"))
+    )
+    return copy
 
 
 def load_site_model(folder: Path, manifest: Manifest) -> SiteModel:

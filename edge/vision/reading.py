@@ -52,7 +52,7 @@ def class_chances(outputs: Mapping[str, Floats], site_heads: Mapping[str, Linear
     for column, name in enumerate(CLASSES):
         if head := site_heads.get(name):
             shipped = head.keep * logit(chances[:, column])
-            chances[:, column] = sigmoid(shipped + features @ head.weights + head.bias).clip(1e-6)
+            chances[:, column] = sigmoid(shipped + features @ head.all_weights + head.bias).clip(1e-6)
     chances[states] /= chances[states].sum(1, keepdims=True)
     return chances
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from edge.arrays import Floats, Image, Ints
 from edge.capture.frames import read_picture
-from edge.inference.engines import Engines, open_engines, user_cache
+from edge.inference.engines import Engines, Models, open_engines, user_cache
+from edge.inference.manifest import SHIPPED
 from edge.inference.site import LinearHead
 from edge.ops.adapt.choosing import Candidate, candidate, choose
 from edge.ops.adapt.fitting import Examples, examples_of, fit_behaviour
@@ -23,9 +24,11 @@ from edge.vision.names import BEHAVIOURS
 from edge.vision.people import People
 from edge.vision.perspective import with_heights
 from edge.vision.reading import class_chances, read_picture_fully, run_pose
+from tools.evaluate.measures import f1
 from tools.evaluate.pictures import class_ap
 from tools.train import sets
 
+_HAND = BEHAVIOURS.index("hand_raised")
 _FRAMES, _SEEDS, _POOL_SHARE = 10, 5, 0.7
 
 
@@ -54,12 +57,12 @@ def _frame(engines: Engines, image: Image, boxes: Floats, truths: Floats) -> _Fr
     return _Frame(seen, examples, truths, in_boxes(people.heads, people.scores, boxes), people, outputs)
 
 
-def _mean_ap(frames: Sequence[_Frame], heads: dict[str, LinearHead]) -> float:
-    guesses = np.vstack([frame.guesses(heads) for frame in frames])
-    truths = np.vstack([frame.truths for frame in frames])
-    return float(
-        np.mean([class_ap(truths[:, column], guesses[:, column]) for column in range(len(BEHAVIOURS))])
-    )
+def _figures(frames: Sequence[_Frame], heads: dict[str, LinearHead]) -> list[float]:
+    """Each behaviour's AP, then the raised hands' F1."""
+    guesses = np.vstack([frame.guesses(heads) for frame in frames]).T
+    truths = np.vstack([frame.truths for frame in frames]).T
+    hands = truths[_HAND] == 1
+    return [*map(class_ap, truths, guesses), f1(guesses[_HAND] > 0.5, hands, int(hands.sum()))]
 
 
 def _taught(frames: Sequence[_Frame]) -> dict[str, LinearHead]:
@@ -74,15 +77,18 @@ def _taught(frames: Sequence[_Frame]) -> dict[str, LinearHead]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.evaluate.adapting")
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
-    labelled = sets.room_people(parser.parse_args().data, "blue")
-    with open_engines("auto", user_cache()) as engines:
+    parser.add_argument("--room", default="blue", choices=("blue", "white"), help="white, while developing")
+    parser.add_argument("--engines", type=Path, default=SHIPPED, help="ones that did not train on the room")
+    args = parser.parse_args()
+    labelled = sets.room_people(args.data, args.room)
+    with open_engines("auto", user_cache(), folder=args.engines, models=Models(parts=True)) as engines:
         read = (
             _frame(engines, read_picture(path), people["body"], people["classes"][:, : len(BEHAVIOURS)])
             for path, people, _ in labelled
             if len(people)
         )
         frames = [frame for frame in read if frame]
-    figures: dict[str, list[tuple[float, float]]] = {"by uncertainty": [], "at random": []}
+    figures: dict[str, list[list[float]]] = {"no site model": [], "by uncertainty": [], "at random": []}
     for seed in range(_SEEDS):
         pool = [
             frames[index]
@@ -94,16 +100,18 @@ def main() -> None:
         ways = ([frame for frame in pool if id(frame.candidate) in chosen], pool[:_FRAMES])
         used = {id(frame) for way in ways for frame in way}
         rest = [frame for frame in frames if id(frame) not in used]
-        for pairs, way in zip(figures.values(), ways, strict=True):
-            pairs.append((_mean_ap(rest, {}), _mean_ap(rest, _taught(way))))
+        for rows, heads in zip(figures.values(), ({}, *map(_taught, ways)), strict=True):
+            rows.append(_figures(rest, heads))
     print(
-        "| Frames chosen | Mean AP before | After | Error removed: mean | Least | Most |\n" + "|---" * 6 + "|"
+        "| Frames chosen |",
+        " | ".join(BEHAVIOURS),
+        "| Hand F1 | Mean AP | Error removed |\n" + "|---" * 9 + "|",
     )
-    for name, pairs in figures.items():
-        before, after = np.transpose(pairs)
-        removed = (after - before) / (1 - before)
-        shares = " | ".join(f"{share:.0%}" for share in (removed.mean(), removed.min(), removed.max()))
-        print(f"| {name} | {before.mean():.3f} | {after.mean():.3f} | {shares} |")
+    errors = {name: 1 - np.array(rows)[:, :-1].mean(1) for name, rows in figures.items()}
+    for name, rows in figures.items():
+        removed = 1 - errors[name] / errors["no site model"]
+        means = " | ".join(f"{mean:.3f}" for mean in (*np.mean(rows, 0), 1 - errors[name].mean()))
+        print(f"| {name} | {means} | {removed.mean():.0%} ({removed.min():.0%} to {removed.max():.0%}) |")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import entr
 
 from edge.arrays import Floats, Image
@@ -14,6 +13,7 @@ from edge.vision.light import unveiled
 from edge.vision.names import BEHAVIOURS
 from edge.vision.people import PRESENT_SCORE, People
 from edge.vision.reading import read_picture_fully, run_pose
+from edge.vision.site_features import parts_of
 
 _POOL_PER_FRAME = 8
 
@@ -24,7 +24,7 @@ class Candidate:
     jpeg: bytes
     size_wh: tuple[int, int]
     people: People  # the readable ones
-    embeddings: Floats
+    parts: Floats
 
     @property
     def doubts(self) -> Floats:
@@ -39,23 +39,28 @@ def candidate(engines: Engines, name: str, image: Image) -> Candidate | None:
     if not (people := people[people.readable]):
         return None
     jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
-    embeddings = run_pose(engines.pose, unveiled(image), people.heads)["embedding"]
-    return Candidate(name, jpeg, (image.shape[1], image.shape[0]), people, embeddings)
+    parts = parts_of(run_pose(engines.pose, unveiled(image), people.heads))
+    return Candidate(name, jpeg, (image.shape[1], image.shape[0]), people, parts)
 
 
 def choose(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     """Each next frame has the most doubt about people who are unlike those already chosen."""
-    left, chosen = list(candidates), list[Candidate]()
-    novelty = [np.ones(len(each.people)) for each in left]
-    while left and len(chosen) < count:
-        best = int(np.argmax([each.doubts @ new for each, new in zip(left, novelty, strict=True)]))
-        chosen.append(left.pop(best))
-        del novelty[best]
-        for each, new in zip(left, novelty, strict=True):
-            np.minimum(
-                new, np.nan_to_num(cdist(each.embeddings, chosen[-1].embeddings, "cosine")).min(1), out=new
-            )
-    return chosen
+    if not candidates:
+        return []
+    frames = np.repeat(np.arange(len(candidates)), [len(each.people) for each in candidates])
+    doubts, looks = (
+        np.concatenate([each.doubts for each in candidates]),
+        np.vstack([each.parts for each in candidates]),
+    )
+    looks -= looks.mean(0)
+    looks /= np.linalg.norm(looks, axis=1, keepdims=True).clip(1e-6)
+    novelty, chosen = np.ones(len(frames)), list[int]()
+    for _ in range(min(count, len(candidates))):
+        worth = np.bincount(frames, doubts * novelty)
+        worth[chosen] = -np.inf
+        chosen.append(int(worth.argmax()))
+        novelty = np.minimum(novelty, 1 - (looks @ looks[frames == chosen[-1]].T).max(1))
+    return [candidates[index] for index in chosen]
 
 
 def choose_from_stream(candidates: Iterable[Candidate], count: int) -> list[Candidate]:

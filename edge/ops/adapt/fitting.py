@@ -1,4 +1,4 @@
-"""Fits a linear SVM for each behaviour on the pose engine's embedding, held close to the shipped head."""
+"""Fits a linear SVM for each behaviour on the pose engine's features, held close to the shipped head."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from edge.arrays import Bools, Floats, Image, Ints
 from edge.inference.engines import Engines
-from edge.inference.site import EMBEDDING, GEOMETRY, LinearHead
+from edge.inference.site import EMBEDDING, GEOMETRY, PARTS, LinearHead
 from edge.ops.measures import average_precision
 from edge.vision.heads import logit
 from edge.vision.light import unveiled
@@ -19,6 +19,8 @@ from edge.vision.site_features import site_features
 
 _MARGIN = 2.0  # in logits. The squared hinge's best answer is then about the log odds
 _PENALTY = 4.0  # on straying from the shipped head. A few frames are too few to choose it by
+_TRUST = 0.6  # in the shipped logit, which is too sure of itself in a new room
+_SAYS = (0.7, 0.5, 0.7, 2.5)  # of the embedding, the geometry, the place and the parts
 _FOLDS, _LEAST_EACH_WAY = 5, 3
 _LEAST_SCORE = 0.2  # a labelled box vouches for a doubtful head
 # Each person as seen, and a little zoomed and tilted. Not mirrored, as a room is not symmetric.
@@ -79,15 +81,17 @@ def examples_of(
 
 def _svm(features: Floats, shipped: Floats, truths: Bools) -> Floats:
     """The weights to add to the shipped logit."""
-    signs = np.repeat(np.where(truths, 1.0, -1.0), features.shape[1])
+    signs = np.repeat(np.where(truths, 1, -1), features.shape[1]).astype(np.float32)
     rows, start = features.reshape(len(signs), -1), shipped.ravel()
     penalty = _PENALTY * features.shape[1]
+    costs = np.where(
+        signs > 0, np.sqrt((~truths).sum() / max(truths.sum(), 1)).clip(1, 10), 1
+    )  # of a rare class
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        short = np.maximum(_MARGIN - signs * (start + rows @ weights), 0)
-        return float(short @ short + penalty * weights @ weights), 2 * (
-            penalty * weights - (short * signs) @ rows
-        )
+        short = np.maximum(_MARGIN - signs * (start + rows @ weights.astype(np.float32)), 0)
+        pull = (costs * short * signs).astype(np.float32) @ rows
+        return float(costs @ short**2 + penalty * weights @ weights), 2 * (penalty * weights - pull)
 
     return np.asarray(
         minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
@@ -109,11 +113,11 @@ def _calibration(margins: Floats, truths: Bools) -> Floats:
 
 
 def _spreads(deviations: Floats) -> Floats:
-    """Gives the embedding, the geometry and the place an equal say. Idle units are not blown up."""
-    spreads: Floats = deviations * GEOMETRY**0.5
-    for group in (np.s_[:EMBEDDING], np.s_[EMBEDDING + GEOMETRY :]):
-        spreads[group] = np.linalg.norm(deviations[group])
-    return spreads.clip(1e-3)
+    """Gives each group of features its say. Idle units are not blown up."""
+    groups = np.split(deviations, [EMBEDDING, EMBEDDING + GEOMETRY, -PARTS])
+    spreads = [np.full_like(group, np.linalg.norm(group)) for group in groups]
+    spreads[1] = groups[1] * GEOMETRY**0.5  # these are in different units
+    return np.concatenate([spread.clip(1e-3) / say for spread, say in zip(spreads, _SAYS, strict=True)])
 
 
 def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
@@ -130,22 +134,24 @@ def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
     if min(positives, negatives) < _LEAST_EACH_WAY or not folds.any():
         return Outcome(behaviour, positives, negatives)
     mean, spread = raw.mean((0, 1)), _spreads(raw.std((0, 1)))
+    start = _TRUST * shipped
     features = np.concatenate(
-        [(raw - mean) / spread, shipped[..., None] / 8, np.ones((*shipped.shape, 1))], 2
+        [(raw - mean) / spread, start[..., None] / 8, np.full((*start.shape, 1), 2)], 2, dtype=np.float32
     )
-    margins = shipped[:, 0].astype(float)
+    margins = start[:, 0].astype(float)
     for fold in np.unique(folds):
         rest = folds != fold
-        moved = features[:, 0] @ _svm(features[rest], shipped[rest], truths[rest])
+        moved = features[:, 0] @ _svm(features[rest], start[rest], truths[rest])
         margins[~rest] += moved[~rest] - moved.mean()  # the folds are ranked together, so share one bias
     before, after = (average_precision(each, truths, positives) for each in (shipped[:, 0], margins))
     if after <= before:
         return Outcome(behaviour, positives, negatives, before, after)
-    (slope, bias), fitted = _calibration(margins, truths), _svm(features, shipped, truths)
-    weights, constant = fitted[:-2] / spread, fitted[-1] - (features[:, 0] @ fitted).mean()
+    (slope, bias), fitted = _calibration(margins, truths), _svm(features, start, truths)
+    weights, constant = fitted[:-2] / spread, 2 * fitted[-1] - (features[:, 0] @ fitted).mean()
     head = LinearHead(
-        keep=slope * (1 + fitted[-2] / 8),
-        weights=(slope * weights).tolist(),
+        keep=slope * _TRUST * (1 + fitted[-2] / 8),
+        weights=(slope * weights[:-PARTS]).tolist(),
+        parts_weights=(slope * weights[-PARTS:]).tolist(),
         bias=slope * (constant - weights @ mean) + bias,
     )
     return Outcome(behaviour, positives, negatives, before, after, head)
