@@ -254,7 +254,9 @@ def test_given_corners_register_two_views_of_a_class_that_does_nothing():
 
 
 @pytest.mark.parametrize(
-    ("head", "jitter"), [((150, 420, 45), 0.003), ((1500, 120, 110), 0.1)], ids=["poster", "screen"]
+    ("head", "jitter"),
+    [((150, 420, 45), 0.003), ((1500, 120, 110), 0.1), ((960, 760, 42), 0.1)],
+    ids=["poster", "screen", "fist"],
 )
 def test_a_face_on_the_wall_is_not_the_tenth_pupil(head, jitter):
     scene, rng = (

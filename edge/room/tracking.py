@@ -18,6 +18,8 @@ _MAY_STAND, _SURE = 0.08, 0.85
 _NEARER_LOG = 0.16  # a head larger than the seat's by about this much is of someone in front of it
 _SAME_PERSON_COST = 0.8
 _UNMOVED_COST, _STRIDE_COST = 0.2, 2.0  # from one sample to the next
+_MAY_WALK, _UNSEEN_WALK_S = 0.25, 1.2  # a crop lags behind a walker, and so doubts or loses them
+_PASSING_S = 2.0
 _LEAST_WALK_SAMPLES = 3  # a head on its way down is sometimes found twice
 _UNRISEN_COST, _DOUBT_COST = 0.7, 0.8
 _HIDDEN_S = 12.0  # someone standing can only be the pupil of a seat that was held this recently
@@ -101,20 +103,22 @@ def unplaced(people: People | None, rows: Ints) -> Bools:
     return free
 
 
-def without_passers(samples: Sequence[People | None], rows: Ints) -> Ints:
+def without_passers(samples: Sequence[People | None], times_s: Floats, rows: Ints) -> Ints:
     """In hindsight: whoever walks on while a seat's pupil shows again did not stand at that seat."""
-    rows, sat_in = rows.copy(), np.zeros(rows.shape[1], bool)
-    passers: Floats = np.empty((0, 3))
-    later_samples: Ints = np.empty(0, int)
-    for people, seat_rows in zip(samples[::-1], rows[::-1], strict=True):
+    rows, next_sat_s = rows.copy(), np.full(rows.shape[1], np.inf)
+    passers: Floats = np.empty((0, 5))  # a head, when it was seen, and for how many samples it walks on
+    for people, time_s, seat_rows in zip(samples[::-1], times_s[::-1], rows[::-1], strict=True):
         if not people:
             continue
-        standing, held = people.chance("standing") > 0.5, seat_rows != NOBODY
-        same = match(np.where(standing, head_cost(passers, people.heads), np.inf).T, _STRIDE_COST)
-        walks_for = np.append(later_samples, 0)[same]
-        passed = sat_in & held & (walks_for[seat_rows] >= _LEAST_WALK_SAMPLES)
-        sat_in = passed | (held & ~standing[seat_rows])
+        passers = passers[passers[:, 3] - time_s <= _UNSEEN_WALK_S]
+        upright, held = people.chance("standing") > _MAY_WALK, seat_rows != NOBODY
+        same = match(np.where(upright, head_cost(passers[:, :3], people.heads), np.inf).T, _STRIDE_COST)
+        walks_for = np.append(passers[:, 4], 0)[same]
+        passed = held & (next_sat_s - time_s <= _PASSING_S) & (walks_for[seat_rows] >= _LEAST_WALK_SAMPLES)
+        next_sat_s[held & ~passed & ~upright[seat_rows]] = time_s
         seat_rows[passed] = NOBODY
-        on_foot = standing & unplaced(people, seat_rows)
-        passers, later_samples = people.heads[on_foot], walks_for[on_foot] + 1
+        seen = np.column_stack([people.heads, np.full(len(people), time_s), walks_for + 1])
+        passers = np.vstack(
+            [seen[upright & unplaced(people, seat_rows)], np.delete(passers, same[same != NOBODY], 0)]
+        )
     return rows

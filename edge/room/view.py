@@ -17,7 +17,7 @@ from edge.vision.perspective import expected_sizes, size_plane, sizes_on
 _STANDING = CLASSES.index("standing")
 _SEAT_SCORE = 0.7  # a doubtful head may keep a seat, but cannot make one
 _STILL_SIZES = 0.015
-_ODD_SIZE = 2.0
+_USUAL_SIZE = (0.65, 2.0)  # of what a head's place implies. A fist can pass for a small head
 _BODY_SIZES = 3.0  # from a head's centre to the hips
 _STANDING_SIZE = 1.22  # of a seated head's, at the same place in the picture
 _LEAST_TO_COMPARE = 6
@@ -69,8 +69,9 @@ class View:
         if np.isfinite(stirred).sum() < _LEAST_TO_COMPARE:
             return np.ones(len(self.seats), bool)
         still = stirred < min(_STILL_SIZES, float(np.nanmedian(stirred)) / 4 - 1e-6)
-        fit = expected_sizes(self.seats.heads, self.seats.size_wh) / self.seats.heads[:, 2]
-        return ~still & (fit > 1 / _ODD_SIZE) & (fit < _ODD_SIZE)
+        size = self.seats.heads[:, 2] / expected_sizes(self.seats.heads, self.seats.size_wh).clip(1)
+        usual: Bools = (size > _USUAL_SIZE[0]) & (size < _USUAL_SIZE[1])
+        return ~still & usual
 
 
 def _track_all(
@@ -80,7 +81,7 @@ def _track_all(
     for index, people in enumerate(samples):
         if people is not None:
             tracks, rows[index] = track(tracks, seats, people, float(times_s[index]))
-    return tracks, without_passers(samples, rows)
+    return tracks, without_passers(samples, times_s, rows)
 
 
 def _unplaced_sitters(people: People | None, rows: Ints) -> Floats:

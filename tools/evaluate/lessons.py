@@ -35,22 +35,31 @@ _LATE_S = 5.0  # an episode may be confirmed this long after its act began
 
 
 @dataclass(frozen=True)
-class Layout:
-    rows: int
-    columns: int
-    aside_m: float
-    height_m: float
+class Size:
+    """What a seed draws a room and its camera from."""
+
+    grids: tuple[tuple[int, int], ...]  # rows and columns
+    height_m: tuple[float, float]
     first_row_m: float = 3.0
     size_wh: tuple[int, int] = (1920, 1080)
-    rates: tuple[float, ...] = (3,)
 
 
-_LAYOUTS = (
-    Layout(3, 4, -1.3, 2.5),
-    Layout(4, 7, 1.9, 3.1, rates=(2, 10)),
-    Layout(7, 8, -0.8, 3.3, 4.5),
-    Layout(10, 12, 0.9, 4.6, 7.0, (2560, 1440), (2,)),
+_SIZES = (
+    Size(((2, 6), (3, 4), (4, 3)), (2.4, 3.0)),
+    Size(((4, 8), (5, 6), (6, 5)), (2.7, 3.3)),
+    Size(((6, 9), (7, 9), (8, 7)), (3.2, 3.8), 4.5),
+    Size(((8, 15), (10, 12)), (4.3, 5.0), 7.0, (2560, 1440)),
 )
+_ASIDE_M = 2.0
+
+
+def drawn_lesson(seed: int, number: int, seconds: float) -> tuple[Script, Camera]:
+    rng, size = np.random.default_rng([seed, number]), _SIZES[number]
+    rows, columns = rng.choice(size.grids).tolist()
+    room = replace(random_classroom(rng, rows, columns), first_row_m=size.first_row_m)
+    aside_m = rng.uniform(-1, 1) * min(_ASIDE_M, 0.7 * room.half_width_m)
+    camera = room.pupils_camera(size.size_wh, aside_m, rng.uniform(*size.height_m))
+    return write_script(rng, room, seconds, rows * columns // 10), camera
 
 
 def count(
@@ -103,22 +112,20 @@ def _episodes(script: Script, labels: list[str], windows: list[Window], act: str
     return f"{2 * (truths - len(unmet)) / max(truths + counted, 1):.3f} ({counted} of {truths})"
 
 
-def rendered(engines: Engines, seed: int, seconds: float, stale_s: float) -> None:
+def rendered(engines: Engines, seed: int, seconds: float, rates: list[float], stale_s: float) -> None:
     print("| Seats | Samples a second | In the right seat | And read there | Hands, F1 | Standing, F1 |")
     print("|---" * 6 + "|")
-    for number, layout in enumerate(_LAYOUTS):
-        rng = np.random.default_rng([seed, number])
-        room = replace(random_classroom(rng, layout.rows, layout.columns), first_row_m=layout.first_row_m)
-        script = write_script(rng, room, seconds, len(room.seats()) // 10)
-        camera = room.pupils_camera(layout.size_wh, layout.aside_m, layout.height_m)
-        for rate in layout.rates:
+    for number in range(len(_SIZES)):
+        script, camera = drawn_lesson(seed, number, seconds)
+        seats = f"{script.room.rows} x {script.room.columns}"
+        for rate in rates:
             counter, windows = count(
                 play({"a": Film(script, camera, rate)}, [CAMERA], rate), [CAMERA], engines, stale_s
             )
             labels = counter.room.labels()
             episodes = " | ".join(_episodes(script, labels, windows, act) for act in ACTS)
             held, read = _in_right_seat(script, camera, labels, windows)
-            print(f"| {len(room.seats())} | {rate} | {held:.3f} | {read:.3f} | {episodes} |", flush=True)
+            print(f"| {seats} | {rate:g} | {held:.3f} | {read:.3f} | {episodes} |", flush=True)
 
 
 def stills(images: Iterable[Image]) -> Iterator[Tick]:
@@ -221,15 +228,16 @@ def main() -> None:
         "--data", type=Path, help="measure real pictures from this folder, and not rendered lessons"
     )
     parser.add_argument("--draw", type=Path, help="write each real room's seats to this folder")
-    parser.add_argument("--seed", type=int, default=2027, help="use another while developing")
-    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--seed", type=int, default=2028, help="use another while developing")
+    parser.add_argument("--seconds", type=float, default=180)
+    parser.add_argument("--rates", type=float, nargs="+", default=[2, 10], help="samples a second")
     parser.add_argument("--no-skipping", action="store_true", help="read everyone in every sample")
     args = parser.parse_args()
     with open_engines("auto", user_cache()) as engines:
         if args.data:
             real(engines, args.data, args.draw)
         else:
-            rendered(engines, args.seed, args.seconds, 0 if args.no_skipping else STALE_S)
+            rendered(engines, args.seed, args.seconds, args.rates, 0 if args.no_skipping else STALE_S)
 
 
 if __name__ == "__main__":
