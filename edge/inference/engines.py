@@ -84,9 +84,7 @@ Load = Callable[[str, tuple[Shape, Shape, Shape], ModelProto], Engine]
 
 def _graph(backend: Backend, name: str, folder: Path, manifest: Manifest, parts: bool = False) -> ModelProto:
     network = load_network(folder, manifest, name)
-    return GRAPHS[backend](
-        with_parts(network) if parts and name == "pose" else network, manifest.networks[name].ranges
-    )
+    return GRAPHS[backend](with_parts(network) if parts else network, manifest.networks[name].ranges)
 
 
 def graph_for(backend: Backend, name: str, folder: Path = SHIPPED) -> ModelProto:
@@ -146,13 +144,13 @@ def open_backend(
     site = load_site_model(models.site_model, manifest) if models.site_model else None
     scaled = site.applied_to(manifest) if site else manifest
     added = [site.model_dump_json().encode()] if site else []
-    parts = models.parts or bool(site and site.heads)
     with ExitStack() as stack:
         load, device = _loader(backend, cache, alive, threads, stack)
-        engines = {
-            name: load(name, INPUT_SHAPES[name], _graph(backend, name, folder, scaled, parts))
-            for name in ALWAYS_LOADED + ("expression",) * models.expression
-        }
+        engines = {}
+        for name in ALWAYS_LOADED + ("expression",) * models.expression:
+            parts = name == "pose" and bool(models.parts or (site and site.heads))
+            graph = _graph(backend, name, folder, scaled, parts)
+            engines[name] = load(name + "-parts" * parts, INPUT_SHAPES[name], graph)  # cached apart
         agreements = {name: agreement(folder, name, engine) for name, engine in engines.items()}
         worst = min(agreements, key=agreements.__getitem__)
         if agreements[worst] < LEAST_AGREEMENT:

@@ -22,7 +22,7 @@ from edge.vision.site_features import site_features
 
 READABLE_HEAD_PX = 14
 _ACTS = slice(len(HEAD_STATES), len(BEHAVIOURS))
-_DOUBT_LOGIT = 1.5
+_DOUBT_LOGITS = (-1.5, 3.5)  # further up than down, as a false act is often fairly sure
 _FACE_AND_SHOULDERS = KEYPOINTS.index("right_shoulder") + 1
 
 
@@ -35,7 +35,8 @@ def run_pose(pose: Engine, pyramid: Pyramid, heads: Floats, turn: Floats | None 
     """A person whose hand or stance is in doubt is read again in a mirror, and gets the mean of both."""
     crops = np.stack([cut(pyramid, head, turn) for head in heads])
     outputs = _run(pose, crops)
-    doubted = (abs(outputs["classes"][:, _ACTS]) < _DOUBT_LOGIT).any(1)
+    acts = outputs["classes"][:, _ACTS]
+    doubted = ((acts > _DOUBT_LOGITS[0]) & (acts < _DOUBT_LOGITS[1])).any(1)
     if doubted.any():
         mirrored = _run(pose, np.ascontiguousarray(crops[doubted, :, ::-1]))
         outputs["classes"][doubted] = (outputs["classes"][doubted] + mirrored["classes"]) / 2

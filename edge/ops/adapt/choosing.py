@@ -48,10 +48,8 @@ def choose(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     if not candidates:
         return []
     frames = np.repeat(np.arange(len(candidates)), [len(each.people) for each in candidates])
-    doubts, looks = (
-        np.concatenate([each.doubts for each in candidates]),
-        np.vstack([each.parts for each in candidates]),
-    )
+    doubts = np.concatenate([each.doubts for each in candidates])
+    looks = np.vstack([each.parts for each in candidates])
     looks -= looks.mean(0)
     looks /= np.linalg.norm(looks, axis=1, keepdims=True).clip(1e-6)
     novelty, chosen = np.ones(len(frames)), list[int]()

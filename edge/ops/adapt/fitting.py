@@ -21,6 +21,8 @@ _MARGIN = 2.0  # in logits. The squared hinge's best answer is then about the lo
 _PENALTY = 4.0  # on straying from the shipped head. A few frames are too few to choose it by
 _TRUST = 0.6  # in the shipped logit, which is too sure of itself in a new room
 _SAYS = (0.7, 0.5, 0.7, 2.5)  # of the embedding, the geometry, the place and the parts
+_BIAS_SAY = 2.0
+_MOST_RARITY = 10  # the most that an example of a rare class counts for
 _FOLDS, _LEAST_EACH_WAY = 5, 3
 _LEAST_SCORE = 0.2  # a labelled box vouches for a doubtful head
 # Each person as seen, and a little zoomed and tilted. Not mirrored, as a room is not symmetric.
@@ -84,9 +86,8 @@ def _svm(features: Floats, shipped: Floats, truths: Bools) -> Floats:
     signs = np.repeat(np.where(truths, 1, -1), features.shape[1]).astype(np.float32)
     rows, start = features.reshape(len(signs), -1), shipped.ravel()
     penalty = _PENALTY * features.shape[1]
-    costs = np.where(
-        signs > 0, np.sqrt((~truths).sum() / max(truths.sum(), 1)).clip(1, 10), 1
-    )  # of a rare class
+    rarity = np.sqrt((~truths).sum() / max(truths.sum(), 1)).clip(1, _MOST_RARITY)
+    costs = np.where(signs > 0, rarity, 1)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         short = np.maximum(_MARGIN - signs * (start + rows @ weights.astype(np.float32)), 0)
@@ -136,7 +137,9 @@ def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
     mean, spread = raw.mean((0, 1)), _spreads(raw.std((0, 1)))
     start = _TRUST * shipped
     features = np.concatenate(
-        [(raw - mean) / spread, start[..., None] / 8, np.full((*start.shape, 1), 2)], 2, dtype=np.float32
+        [(raw - mean) / spread, start[..., None] / 8, np.full((*start.shape, 1), _BIAS_SAY)],
+        2,
+        dtype=np.float32,
     )
     margins = start[:, 0].astype(float)
     for fold in np.unique(folds):
@@ -147,7 +150,7 @@ def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
     if after <= before:
         return Outcome(behaviour, positives, negatives, before, after)
     (slope, bias), fitted = _calibration(margins, truths), _svm(features, start, truths)
-    weights, constant = fitted[:-2] / spread, 2 * fitted[-1] - (features[:, 0] @ fitted).mean()
+    weights, constant = fitted[:-2] / spread, _BIAS_SAY * fitted[-1] - (features[:, 0] @ fitted).mean()
     head = LinearHead(
         keep=slope * _TRUST * (1 + fitted[-2] / 8),
         weights=(slope * weights[:-PARTS]).tolist(),
