@@ -137,12 +137,18 @@ def test_whoever_walks_on_as_the_pupil_shows_again_did_not_stand_at_their_seat(w
     assert (readings.chances[:, 0, 4] > 0.5).sum() == (0 if walks_on else 3)
 
 
-@pytest.mark.parametrize(("height_m", "away_m", "seats"), [(1.7, 1.15, 20), (1.11, 1.7, 21)])
-def test_a_teacher_cut_off_by_the_foot_of_the_picture_makes_no_seat_and_a_pupil_does(height_m, away_m, seats):
+@pytest.mark.parametrize(
+    ("height_m", "away_m", "stays_s", "seats"),
+    [(1.7, 1.15, 25, 20), (1.7, 1.15, 55, 21), (1.11, 1.7, 25, 21)],
+)
+def test_a_large_head_at_the_foot_of_the_picture_must_stay_longer_to_make_a_seat(
+    height_m, away_m, stays_s, seats
+):
     head = heads_of(classroom().pupils_camera(SIZE_WH), (0, away_m, height_m))
     assert SIZE_WH[1] - 2 * head[0, 2] < head[0, 1] < SIZE_WH[1]
-    samples = [sample.sights["front"].people + people_at(head, [set()]) for sample in Scene().samples(30)]
-    view, _ = read_view(View(SeatMap(size_wh=SIZE_WH)), samples, np.arange(60) / 2, np.full(60, 0.5))
+    samples = [sample.sights["front"].people for sample in Scene().samples(60, 1)]
+    samples[:stays_s] = [people + people_at(head, [set()]) for people in samples[:stays_s]]
+    view, _ = read_view(View(SeatMap(size_wh=SIZE_WH)), samples, np.arange(60.0), np.ones(60))
     assert len(view.seats) == seats
 
 

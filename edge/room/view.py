@@ -20,6 +20,7 @@ _STILL_SIZES = 0.015
 _USUAL_SIZE = (0.65, 2.0)  # of what a head's place implies. A fist can pass for a small head
 _BODY_SIZES = 3.0  # from a head's centre to the hips
 _STANDING_SIZE = 1.22  # of a seated head's, at the same place in the picture
+_STEADY_SHARE = 0.75  # of a window. A wide lens enlarges front pupils too, but they stay put
 _LEAST_TO_COMPARE = 6
 _RISEN_SIZES = (0.3, 0.8)
 _HIGH_SIZES, _HIGH_ODDS = (0.6, 1.0), 12.0  # under 1 in 100 seated heads is this high
@@ -92,7 +93,7 @@ def _unplaced_sitters(people: People | None, rows: Ints) -> Floats:
     ]
 
 
-def _standing_out_of_view(spots: Floats, seats: SeatMap) -> Bools:
+def _may_stand_out_of_view(spots: Floats, seats: SeatMap) -> Bools:
     """Someone who stands under the camera shows no body, but their head is too large for a seated one."""
     heads = np.vstack([spots, seats.heads])
     cut_off = seats.size_wh[1] - heads[:, 1] < _BODY_SIZES * heads[:, 2]
@@ -113,7 +114,10 @@ def read_view(
     tracks, rows = _track_all(view.tracks, seats, samples, times_s)
     sitters = [_unplaced_sitters(*pair) for pair in zip(samples, rows, strict=True)]
     spots = settled_spots(sitters, durations_s, min(SETTLE_S, watched_s / 2))
-    if len(spots := spots[~_standing_out_of_view(spots, seats)]):
+    if (doubted := _may_stand_out_of_view(spots, seats)).any():
+        steady = settled_spots(sitters, durations_s, _STEADY_SHARE * float(durations_s[usable].sum()))
+        spots = spots[~doubted | np.isin(spots, steady).all(1)]
+    if len(spots):
         seats = seats.with_seats(spots)
         tracks, rows = _track_all(view.tracks, seats, samples, times_s)
 
