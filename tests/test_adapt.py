@@ -95,6 +95,17 @@ def test_the_shipped_head_stays_when_labels_are_few_or_it_is_no_worse(positives,
     )
 
 
+def test_a_head_that_ranks_well_but_is_too_shy_is_mended():
+    rng, truths = np.random.default_rng(0), np.tile((np.arange(60) < 20)[:, None], 5) * 1.0
+    features = rng.random((60, 2, FEATURES))
+    outcome = fit_behaviour(
+        Examples(np.arange(60) % 6, truths, np.stack([5 * truths - 7] * 2, 1), features), "turn"
+    )
+    assert outcome.before.ap == 1
+    unseen = rng.random((2, FEATURES)) @ outcome.head.all_weights + outcome.head.bias
+    assert (outcome.head.keep * np.array([-2, -7]) + unseen > 0).tolist() == [True, False]
+
+
 def test_chosen_frames_are_doubtful_and_unlike_each_other():
     def frame(name, chance, look):
         people = people_at(np.ones((1, 3)), [set()])

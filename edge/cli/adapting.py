@@ -102,11 +102,12 @@ def fit(data: Path, out: Path) -> None:
     if examples is None:
         raise InputError(f"{data / 'labels'}: no box holds the head of a person whom the engines find")
     outcomes = [fit_behaviour(examples, behaviour) for behaviour in BEHAVIOURS if behaviour in classes]
-    print(f"{len(examples.frames)} labelled people in {len(frames)} frames. AP, on frames held out in turn:")
+    print(f"{len(examples.frames)} labelled people in {len(frames)} frames. On frames held out in turn:")
     for outcome in outcomes:
-        figures = (
-            "too few labels" if outcome.before is None else f"{outcome.before:.3f} -> {outcome.after:.3f}"
-        )
+        figures = "too few labels"
+        if (before := outcome.before) and (after := outcome.after):
+            figures = f"AP {before.ap:.3f} -> {after.ap:.3f}, "
+            figures += f"log loss {before.log_loss:.3f} -> {after.log_loss:.3f}"
         verdict = "site head" if outcome.head else "shipped head kept"
         counts = f"{outcome.positives:5} yes{outcome.negatives:6} no"
         print(f"  {outcome.behaviour:12}{counts}   {figures}   {verdict}")

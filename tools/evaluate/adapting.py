@@ -111,7 +111,7 @@ def main() -> None:
     for name, rows in figures.items():
         removed = 1 - errors[name] / errors["no site model"]
         means = " | ".join(f"{mean:.3f}" for mean in (*np.mean(rows, 0), 1 - errors[name].mean()))
-        print(f"| {name} | {means} | {removed.mean():.0%} ({removed.min():.0%} to {removed.max():.0%}) |")
+        print(f"| {name} | {means} | {removed.mean():.1%} ({removed.min():.0%} to {removed.max():.0%}) |")
 
 
 if __name__ == "__main__":

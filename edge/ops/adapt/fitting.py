@@ -40,12 +40,18 @@ class Examples:
 
 
 @dataclass(frozen=True)
+class Figures:
+    ap: float
+    log_loss: float  # for each person
+
+
+@dataclass(frozen=True)
 class Outcome:
     behaviour: str
     positives: int
     negatives: int
-    before: float | None = None  # cross-validated AP; None with too few labels
-    after: float | None = None
+    before: Figures | None = None  # cross-validated; None with too few labels
+    after: Figures | None = None
     head: LinearHead | None = None  # None keeps the shipped one
 
 
@@ -99,15 +105,16 @@ def _svm(features: Floats, shipped: Floats, truths: Bools) -> Floats:
     )
 
 
+def _log_loss(logits: Floats, truths: Bools) -> float:
+    return float(np.logaddexp(0, np.where(truths, -logits, logits)).sum())
+
+
 def _calibration(margins: Floats, truths: Bools) -> Floats:
     """The slope and bias that make held-out margins log odds, held near 1 and 0."""
 
     def loss(line: Floats) -> float:
-        logits = line[0] * margins + line[1]
-        return float(
-            np.logaddexp(0, np.where(truths, -logits, logits)).sum()
-            + 2 * (line[0] - 1) ** 2
-            + line[1] ** 2 / 8
+        return _log_loss(line[0] * margins + line[1], truths) + float(
+            2 * (line[0] - 1) ** 2 + line[1] ** 2 / 8
         )
 
     return np.asarray(minimize(loss, [1.0, 0.0], bounds=[(0.2, 5), (None, None)]).x)
@@ -146,10 +153,15 @@ def fit_behaviour(examples: Examples, behaviour: str) -> Outcome:
         rest = folds != fold
         moved = features[:, 0] @ _svm(features[rest], start[rest], truths[rest])
         margins[~rest] += moved[~rest] - moved.mean()  # the folds are ranked together, so share one bias
-    before, after = (average_precision(each, truths, positives) for each in (shipped[:, 0], margins))
-    if after <= before:
+    slope, bias = _calibration(margins, truths)
+    before, after = (
+        Figures(average_precision(logits, truths, positives), _log_loss(logits, truths) / len(truths))
+        for logits in (shipped[:, 0], slope * margins + bias)
+    )
+    # Not by AP, which a few examples make jump, and which is blind to the threshold that counts rest on.
+    if after.log_loss >= before.log_loss or ((shipped[:, 0] > 0) == truths).all():
         return Outcome(behaviour, positives, negatives, before, after)
-    (slope, bias), fitted = _calibration(margins, truths), _svm(features, start, truths)
+    fitted = _svm(features, start, truths)
     weights, constant = fitted[:-2] / spread, _BIAS_SAY * fitted[-1] - (features[:, 0] @ fitted).mean()
     head = LinearHead(
         keep=slope * _TRUST * (1 + fitted[-2] / 8),
