@@ -14,7 +14,7 @@ from onnx import numpy_helper
 
 from edge.errors import RunError
 from edge.inference.cpu import CpuEngine
-from edge.inference.engines import graph_for, open_backend, open_engines
+from edge.inference.engines import Models, graph_for, open_backend, open_engines
 from edge.inference.manifest import SHIPPED
 
 STANDINS = Path(__file__).with_name("standins")
@@ -122,6 +122,13 @@ def test_engines_are_built_once_wherever_the_box_starts_from(fake, tmp_path, mon
         monkeypatch.chdir(folder)
         assert start(tmp_path / "cache") == ("tensorrt-int8", [])
     assert [(build.workspace, build.timings) for build in fake.trt.builds] == [(2**29, b""), (2**29, b"t")]
+
+
+def test_the_pose_engine_with_parts_is_cached_beside_the_plain_one(fake, tmp_path):
+    for parts in (False, True, False, True):
+        with open_backend("tensorrt-int8", tmp_path, models=Models(parts=parts)) as engines:
+            assert ("parts" in engines.pose.run(probe_pixels("pose"))) == parts
+    assert len(fake.trt.builds) == 3
 
 
 def test_a_new_tensorrt_or_a_damaged_file_means_one_rebuild(fake, tmp_path, caplog):
