@@ -52,8 +52,8 @@ class SeatMap:
         return SeatMap(self.heads[kept], held_s[kept], self.size_wh), moved
 
 
-def settled_spots(heads: Sequence[Floats], durations_s: Floats, settle_s: float) -> Floats:
-    """The spots where one of `heads`, given sample by sample, stayed for `settle_s` in all."""
+def settled_spots(heads: Sequence[Floats], durations_s: Floats, settle_s: float) -> tuple[Floats, Floats]:
+    """The spots where one of `heads`, given sample by sample, stayed for `settle_s` in all, and how long."""
     spots = np.empty((0, 3))
     present = np.empty((0, len(heads)), bool)
     for sample, seen in enumerate(heads):
@@ -78,4 +78,5 @@ def settled_spots(heads: Sequence[Floats], durations_s: Floats, settle_s: float)
             present[kept[cost.argmin()]] |= present[spot]
         else:
             kept.append(int(spot))
-    return spots[kept][present[kept] @ durations_s >= settle_s]
+    stayed_s = present[kept] @ durations_s
+    return spots[kept][stayed_s >= settle_s], stayed_s[stayed_s >= settle_s]

@@ -62,7 +62,7 @@ def among_pupils(
         for people, free in zip(samples, unseated, strict=True)
     ]
     still_s = max(_FIXTURE_SHARE * float(durations_s.sum()), 25)
-    fixtures = settled_spots([people.heads for people in on_foot], durations_s, still_s)
+    fixtures, _ = settled_spots([people.heads for people in on_foot], durations_s, still_s)
     seats_m, teachers = from_camera_m(seats, size_wh), list[Teacher | None]()
     for people in on_foot:
         rows = np.flatnonzero(head_cost(fixtures, people.heads).min(0, initial=9) > 1)

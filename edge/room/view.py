@@ -113,11 +113,9 @@ def read_view(
     seats = view.seats
     tracks, rows = _track_all(view.tracks, seats, samples, times_s)
     sitters = [_unplaced_sitters(*pair) for pair in zip(samples, rows, strict=True)]
-    spots = settled_spots(sitters, durations_s, min(SETTLE_S, watched_s / 2))
-    if (doubted := _may_stand_out_of_view(spots, seats)).any():
-        steady = settled_spots(sitters, durations_s, _STEADY_SHARE * float(durations_s[usable].sum()))
-        spots = spots[~doubted | np.isin(spots, steady).all(1)]
-    if len(spots):
+    spots, stayed_s = settled_spots(sitters, durations_s, min(SETTLE_S, watched_s / 2))
+    steady = stayed_s >= _STEADY_SHARE * durations_s[usable].sum()
+    if len(spots := spots[steady | ~_may_stand_out_of_view(spots, seats)]):
         seats = seats.with_seats(spots)
         tracks, rows = _track_all(view.tracks, seats, samples, times_s)
 
